@@ -9,7 +9,7 @@ import yaml
 from snakemake.utils import update_config
 
 from barkwave.project import TEMPLATE
-from barkwave.report.papers.catalogue import paper_views
+from barkwave.report.papers.exhibits import paper_views
 from barkwave.study.artifact import closure
 from barkwave.study.graph import Graph
 from barkwave.study.params import load_params

@@ -5,7 +5,7 @@ import pytest
 import soxr
 
 from barkwave.corpus.demo import synthesis
-from barkwave.corpus.demo.catalogue import demo_corpus, demo_noise
+from barkwave.corpus.demo.corpora import demo_corpus, demo_noise
 from barkwave.errors import BarkwaveError
 
 

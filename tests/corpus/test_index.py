@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from references.recordings import record
 
+from barkwave.core.files import digest_of
 from barkwave.corpus import index
 from barkwave.corpus.index import index_files
 from barkwave.errors import BarkwaveError
-from barkwave.files import digest_of
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from references.deployed import SCANNER, graph_of, record, save, soundscape
 from sklearn.metrics import f1_score
 
 from barkwave.deploy import load_model, predict, thresholds
-from barkwave.deploy.ambience import all_ambience, divided_ambience
+from barkwave.deploy.background import all_background, divided_background
 from barkwave.deploy.build import model_view
 from barkwave.errors import BarkwaveError
 from barkwave.study.artifact import closure
@@ -82,10 +82,10 @@ def test_background_that_is_also_training_noise_is_not_both_heard_and_held(tmp_p
     graph, _ = published(noise={"test": None, "train": "data/calls/background"})
     heard, held = (
         noises_behind(*(audio.clips for audio in side.empty))
-        for side in divided_ambience(graph, np.zeros(len(graph.table), bool))
+        for side in divided_background(graph, np.zeros(len(graph.table), bool))
     )
     assert held and not heard & held
-    assert len(all_ambience(graph).empty) == 1  # as noise, and not again as recordings
+    assert len(all_background(graph).empty) == 1  # as noise, and not again as recordings
 
 
 def test_a_blend_is_published_with_one_noise_file(project, tmp_path, monkeypatch):
@@ -99,7 +99,7 @@ def test_a_blend_is_published_with_one_noise_file(project, tmp_path, monkeypatch
     assert len(loaded.header.members) == 2
     assert predict(loaded, "data/calls/wren/0.wav")[0].label == "wren"
 
-    heard, held = divided_ambience(graph, np.zeros(len(graph.table), bool))
+    heard, held = divided_background(graph, np.zeros(len(graph.table), bool))
     pieces = [Store().get(each.noises[0]) for each in (heard, held)]
     np.testing.assert_array_equal(np.concatenate(pieces), Store().get(graph.training.noises[0]))
 
@@ -113,10 +113,12 @@ def test_the_gaps_between_annotations_are_background(tmp_path, monkeypatch):
         (tmp_path / f"data/calls/{take}.txt").write_text(track)
     graph, file = published(noise=NO_NOISE)
     assert load_model(save(file, tmp_path / "m.barkwave")).header.background
-    assert np.abs(Store().get(all_ambience(graph).gaps[0].clips)).max() < 0.1
+    assert np.abs(Store().get(all_background(graph).gaps[0].clips)).max() < 0.1
 
     validation = graph.table["path"].to_numpy() == "2.wav"
-    heard, held = (Store().get(each.gaps[0].clips) for each in divided_ambience(graph, validation))
+    heard, held = (
+        Store().get(each.gaps[0].clips) for each in divided_background(graph, validation)
+    )
     assert len(held) == 12  # 6 s of that recording
     assert not {row.tobytes() for row in heard} & {row.tobytes() for row in held}
 

@@ -1,6 +1,6 @@
 """Classifiers: rows of features in, a score for each class out."""
 
-from barkwave.registry import Registry
+from barkwave.core.registry import Registry
 
 CLASSIFIERS = Registry(
     __name__,

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from barkwave.audio.read import read_blocks
+from barkwave.core.files import Stamp, digest_of, stamp_of
 from barkwave.errors import BarkwaveError
-from barkwave.files import Stamp, digest_of, stamp_of
 from barkwave.hints import Floats
 
 

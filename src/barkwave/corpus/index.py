@@ -16,8 +16,8 @@ import soundfile
 
 from barkwave.audio.read import UnreadableAudio, is_silent, read_header
 from barkwave.audio.true_length import find_mend
+from barkwave.core.files import Stamp, digest_of, stamp_of
 from barkwave.corpus.audio_file import AudioFile
-from barkwave.files import Stamp, digest_of, stamp_of
 
 #: File times can be this coarse, so a file hashed sooner may change again and keep its stamp.
 SETTLED_NS = 2_000_000_000

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from barkwave.core.seeds import seed_for
 from barkwave.errors import BarkwaveError
-from barkwave.seeds import seed_for
 
 By = Literal["group", "clip"]
 Mask = NDArray[np.bool_]

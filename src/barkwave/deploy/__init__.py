@@ -1,6 +1,6 @@
 """Saved models: `load_model`, then `predict` for clips and `scan` for long recordings."""
 
-from barkwave.registry import Registry
+from barkwave.core.registry import Registry
 
 __getattr__ = Registry(
     __name__,

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from barkwave.core.seeds import seed_for
 from barkwave.corpus import splits
 from barkwave.corpus.splits import Mask
-from barkwave.deploy import background, pack, thresholds
-from barkwave.deploy.ambience import Ambience, all_ambience, divided_ambience
+from barkwave.deploy import background_steps, pack, thresholds
+from barkwave.deploy.background import Background, all_background, divided_background
 from barkwave.errors import about
-from barkwave.seeds import seed_for
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.graph import Graph
 from barkwave.study.params import DEMO
@@ -19,7 +19,7 @@ from barkwave.study.recipe import AnyRecipe, Augment, Recipe
 from barkwave.study.signals import Audio
 from barkwave.study.statistics import cross_validated
 from barkwave.study.steps.classify import Part
-from barkwave.study.training import Model
+from barkwave.study.training import Fit
 
 #: Validation clips are heard clean, and once in held-out noise at an SNR in this range.
 VALIDATION_SNR_DB = (-5.0, 15.0)
@@ -41,14 +41,14 @@ def refitted(graph: Graph, recipe_name: str, scores: Artifact | None = None) -> 
     """The file of a recipe fitted on all clips and on the background."""
     recipe = graph.recipes[recipe_name]
     with about(f"studies.{graph.name}"):
-        models = _fit(graph, recipe, np.ones(len(graph.table), bool), all_ambience(graph))
+        models = _fit(graph, recipe, np.ones(len(graph.table), bool), all_background(graph))
         return model_file(graph, recipe_name, models, _calibration(graph, recipe), scores)
 
 
 def model_file(
     graph: Graph,
     recipe_name: str,
-    models: Sequence[Model],
+    models: Sequence[Fit],
     calibration: Artifact | Mapping[str, Any],
     scores: Artifact | None = None,
 ) -> Artifact:
@@ -85,22 +85,22 @@ def model_file(
     )
 
 
-def _fit(graph: Graph, recipe: AnyRecipe, side: Mask, ambience: Ambience) -> list[Model]:
-    training = graph.training.with_noises(ambience.noises)
+def _fit(graph: Graph, recipe: AnyRecipe, side: Mask, background: Background) -> list[Fit]:
+    training = graph.training.with_noises(background.noises)
     models = []
     for member, _ in recipe.members:
         bound = graph.bind(member)
         classifier = bound.classifier.build()
-        if ambience.noises and not (bound.augment or classifier.takes_noise):
+        if background.noises and not (bound.augment or classifier.takes_noise):
             bound = bound.model_copy(update={"augment": NOISY_COPY})
         extra = [
             artifact(
                 "classify",
-                background.whole_part,
+                background_steps.whole_part,
                 features=graph.signals.features(bound, audio),
                 code=len(graph.labels),
             )
-            for audio in [*ambience.empty, *ambience.gaps]
+            for audio in [*background.empty, *background.gaps]
         ]
         stops_early = hasattr(classifier, "patience")  # others validate only for learning curves
         seed = seed_for(graph.seed, "published")
@@ -113,7 +113,7 @@ def _calibration(graph: Graph, recipe: AnyRecipe) -> Artifact:
     table, labels = graph.table, len(graph.labels)
     share = graph.study.split.validation
     validation = splits.hold_out(table, np.ones(len(table), bool), "group", share, graph.seed)
-    heard, held = divided_ambience(graph, validation)
+    heard, held = divided_background(graph, validation)
     side = splits.apart_from(table, validation, graph.framing.length)
     models = _fit(graph, recipe, side, heard)
 
@@ -121,7 +121,7 @@ def _calibration(graph: Graph, recipe: AnyRecipe) -> Artifact:
         return tuple(
             artifact(
                 "classify",
-                background.presence,
+                background_steps.presence,
                 ".npy",
                 batch=model.fitted.key,
                 model=model.estimator,

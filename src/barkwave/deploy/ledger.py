@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
 
+from barkwave.core.files import PARTIAL, atomically, digest_of
 from barkwave.corpus.folders import loosely
 from barkwave.errors import BarkwaveError
-from barkwave.files import PARTIAL, atomically, digest_of
 
 FILE = ".barkwave-scan.sqlite"
 _SCHEMA = """

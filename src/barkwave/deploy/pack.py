@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from barkwave.core.method import Method
 from barkwave.corpus.facts import Facts
 from barkwave.corpus.windows import Framing
 from barkwave.deploy.container import Arrays, to_bytes
 from barkwave.deploy.header import VERSION, Clips, Header, Settings
-from barkwave.method import Method
 from barkwave.study.schema import GIVEN, validated
 
 

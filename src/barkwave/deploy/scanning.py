@@ -12,6 +12,7 @@ from annotated_types import Ge, Gt, Le
 from joblib import cpu_count
 
 from barkwave.audio.read import UnreadableAudio, read_header
+from barkwave.core.files import stamp_of
 from barkwave.corpus.recording import Skipped
 from barkwave.deploy import tables
 from barkwave.deploy.clock import start_time
@@ -23,7 +24,6 @@ from barkwave.deploy.recordings import Found, find_recordings
 from barkwave.deploy.sliding import Sliding
 from barkwave.deploy.worker import HIT, Block, Detector, scan_blocks
 from barkwave.errors import BarkwaveError
-from barkwave.files import stamp_of
 from barkwave.hints import Positive
 from barkwave.study.code import digest, installation_digest
 from barkwave.study.schema import Section, validated

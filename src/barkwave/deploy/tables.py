@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from barkwave.cells import as_text, delimited
+from barkwave.core.spreadsheet import as_text, delimited
 from barkwave.corpus.table import clean
 from barkwave.deploy.events import Detection, Scanned
 from barkwave.deploy.header import Header

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from barkwave.audio.read import UnreadableAudio
+from barkwave.core.files import Stamp, stamp_of
 from barkwave.deploy.model import Model, load_model
 from barkwave.deploy.sliding import Sliding, sounding
 from barkwave.errors import BarkwaveError
-from barkwave.files import Stamp, stamp_of
 
 #: A window in which a label reached its threshold. `channel` is a position in `Block.channels`.
 HIT = np.dtype([("channel", "<i4"), ("label", "<i4"), ("window", "<i8"), ("score", "<f4")])

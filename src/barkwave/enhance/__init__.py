@@ -1,6 +1,6 @@
 """Enhancers: clips in, clips of the same length with less noise out."""
 
-from barkwave.registry import Registry
+from barkwave.core.registry import Registry
 
 ENHANCERS = Registry(
     __name__,

@@ -1,6 +1,6 @@
 """Features: clips in, one row of values a clip out."""
 
-from barkwave.registry import Registry
+from barkwave.core.registry import Registry
 
 FEATURES = Registry(
     __name__,

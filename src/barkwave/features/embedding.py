@@ -10,8 +10,8 @@ import numpy as np
 import soxr
 from annotated_types import Ge, Le
 
+from barkwave.core.files import Stamp, stamp_of
 from barkwave.errors import BarkwaveError, require_installed
-from barkwave.files import Stamp, stamp_of
 from barkwave.hints import Floats
 from barkwave.transformer import ClipTransformer
 

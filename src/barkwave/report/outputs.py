@@ -6,7 +6,7 @@ from barkwave.errors import BarkwaveError, about
 from barkwave.report import views
 from barkwave.report.audio_view import AUDIO, audio_view
 from barkwave.report.page_view import page_view
-from barkwave.report.papers.catalogue import CAPTIONS, paper_views
+from barkwave.report.papers.exhibits import CAPTIONS, paper_views
 from barkwave.report.paths import MAIN_STUDY, sidecar_of, study_of
 from barkwave.report.views import TABLE3, View
 from barkwave.study.params import Params, Study

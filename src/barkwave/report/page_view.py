@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from barkwave.method import Method
+from barkwave.core.method import Method
 from barkwave.report.about import about, corpus_name, portable
 from barkwave.report.mistakes import Piece
 from barkwave.report.page import Exhibit, page

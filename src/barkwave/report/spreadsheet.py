@@ -4,7 +4,7 @@ import io
 
 import pandas as pd
 
-from barkwave.cells import as_text
+from barkwave.core.spreadsheet import as_text
 
 
 def to_csv(table: pd.DataFrame, decimals: int = 2) -> bytes:

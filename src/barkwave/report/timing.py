@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from barkwave.audio.prepare import prepare
+from barkwave.core.method import Method
 from barkwave.hints import Floats, Ints
-from barkwave.method import Method
 
 MOST_CLIPS, MOST_SAMPLES = 64, 1 << 23
 LEAST_SECONDS = 0.5

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from barkwave.files import atomically
+from barkwave.core.files import atomically
 from barkwave.study.code import digest, installation_digest
 from barkwave.study.places import PLANS
 

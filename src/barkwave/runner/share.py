@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from barkwave.core.files import atomically
 from barkwave.errors import BarkwaveError
-from barkwave.files import atomically
 from barkwave.report.paths import study_of
 from barkwave.runner.catalogue import Catalogue
 from barkwave.runner.lock import share_store

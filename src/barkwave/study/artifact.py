@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from barkwave.files import Stamp, digest_of, stamp_of
-from barkwave.method import Method
+from barkwave.core.files import Stamp, digest_of, stamp_of
+from barkwave.core.method import Method
 from barkwave.study.code import code_digest, digest
 
 Stage = Literal["resample", "frame", "split", "mix", "enhance", "features", "classify", "report"]

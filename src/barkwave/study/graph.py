@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from barkwave.classify.blend import blend
+from barkwave.core.seeds import seed_for
 from barkwave.corpus import splits
 from barkwave.corpus.recording import Skipped
 from barkwave.corpus.splits import Mask
 from barkwave.corpus.windows import Framing
 from barkwave.errors import BarkwaveError, about
 from barkwave.hints import Ints
-from barkwave.seeds import seed_for
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.params import MAX_CLIP_SAMPLES, Study
 from barkwave.study.recipe import AnyRecipe, Recipe
@@ -29,7 +29,7 @@ from barkwave.study.steps.classify import Part
 from barkwave.study.steps.predictions import Cell, gather, in_band_snr
 from barkwave.study.steps.split import Listed, split_clips
 from barkwave.study.store import Store
-from barkwave.study.training import Model, Training
+from barkwave.study.training import Fit, Training
 
 
 class Condition(NamedTuple):
@@ -123,7 +123,7 @@ class Graph:
     def in_fold(self, fold: int) -> Mask:
         return self.table["fold"].to_numpy() == fold
 
-    def model(self, recipe: Recipe, fold: int, repeat: int = 0) -> Model:
+    def model(self, recipe: Recipe, fold: int, repeat: int = 0) -> Fit:
         """The model that is tested on `fold`."""
         side = splits.apart_from(self.table, self.in_fold(fold), self.framing.length)
         with about(f"studies.{self.name}"):
@@ -149,7 +149,7 @@ class Graph:
             for audio, rows in self.audio(clips, condition)
         ]
 
-    def scores(self, model: Model, clips: Mask, condition: Condition) -> Artifact:
+    def scores(self, model: Fit, clips: Mask, condition: Condition) -> Artifact:
         """`(clips, classes)` for the chosen clips, in table order."""
         return model.score(self.parts(model.recipe, clips, condition))
 

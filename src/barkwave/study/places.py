@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from barkwave.files import atomically
+from barkwave.core.files import atomically
 
 RESULTS = Path("results")
 #: The artifacts behind the published results. DVC versions and shares this folder.

@@ -8,11 +8,11 @@ from pydantic import AfterValidator, InstanceOf, field_validator
 
 from barkwave.audio.resample import resampled_length
 from barkwave.classify import CLASSIFIERS
+from barkwave.core.method import Method
 from barkwave.enhance import ENHANCERS
 from barkwave.errors import require_installed
 from barkwave.features import FEATURES
 from barkwave.hints import Count, Decibels, Positive
-from barkwave.method import Method
 from barkwave.study.schema import Section, method
 
 SampleRate = Annotated[int, Ge(1_000), Le(384_000)]

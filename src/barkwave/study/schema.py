@@ -8,9 +8,9 @@ from typing import Any, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model, model_validator
 
+from barkwave.core.method import Method
+from barkwave.core.registry import Registry, locate
 from barkwave.errors import BarkwaveError
-from barkwave.method import Method
-from barkwave.registry import Registry, locate
 
 #: Settings that the study gives a method, and that `params.yaml` therefore cannot.
 GIVEN = {"sample_rate", "input_shape", "seed"}

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from barkwave.core.seeds import seed_for
 from barkwave.corpus.recording import Event, Recording, Sound
 from barkwave.corpus.windows import Framing
-from barkwave.seeds import seed_for
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.steps.frame import frame_shard
 

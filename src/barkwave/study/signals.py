@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
+from barkwave.core.seeds import seed_for
 from barkwave.corpus.recording import Sound
 from barkwave.corpus.windows import Framing
 from barkwave.hints import Ints
-from barkwave.seeds import seed_for
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.params import Study
 from barkwave.study.recipe import Recipe
 from barkwave.study.shards import Shard
-from barkwave.study.steps import hear, mix
+from barkwave.study.steps import extract, mix
 from barkwave.study.steps.resample import resample_noise
 
 #: Roughly how many samples a stage gets through in a second.
@@ -94,7 +94,7 @@ class Signals:
         stored = recipe.enhancer and recipe.enhancer.name in self._stored_enhancers
         return artifact(
             "enhance",
-            hear.enhance,
+            extract.enhance,
             ".npy" if stored and recipe.store_features else None,
             cost=self._cost("enhance", audio.size) if recipe.enhancer else 0,
             batch=audio.clips.key,
@@ -109,7 +109,7 @@ class Signals:
         enhanced = self.enhanced(recipe, audio)
         return artifact(
             "features",
-            hear.extract,
+            extract.extract,
             ".npy" if recipe.store_features else None,
             cost=self._cost("features", audio.size),
             batch=enhanced.key,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from barkwave.corpus.demo.catalogue import demo_corpus, demo_noise
+from barkwave.corpus.demo.corpora import demo_corpus, demo_noise
 from barkwave.corpus.facts import Facts, read_facts
 from barkwave.corpus.open import open_corpus
 from barkwave.corpus.recording import BACKGROUND, Corpus, Recording, Skipped, Sound

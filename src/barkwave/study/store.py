@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from barkwave.files import atomically
+from barkwave.core.files import atomically
 from barkwave.study.artifact import Artifact
 from barkwave.study.places import STORE, is_stored
 

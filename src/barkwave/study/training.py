@@ -25,7 +25,7 @@ NOISE_CLIPS = 400
 NETWORK_SECONDS = 120
 
 
-class Model(NamedTuple):
+class Fit(NamedTuple):
     recipe: Recipe  # bound, with its classifier's seed
     fitted: Artifact  # the learned arrays
     training: Mask  # the table's clips that it learned from
@@ -88,7 +88,7 @@ class Training:
         seed: int,
         extra: Sequence[Part | Artifact] = (),
         validate: bool = True,
-    ) -> Model:
+    ) -> Fit:
         """Fit a bound recipe on the clips of `side`, and on any `extra` rows."""
         recipe = recipe.model_copy(update={"classifier": recipe.classifier.given(seed=seed)})
         classifier = recipe.classifier.build()
@@ -118,7 +118,7 @@ class Training:
             ],
             noise=noise,
         )
-        return Model(recipe, fitted, training, validation)
+        return Fit(recipe, fitted, training, validation)
 
     def copies(self, recipe: Recipe, shard: Shard) -> Iterator[Audio]:
         """A shard's clean clips, then the noisy copies that the recipe asks for."""

@@ -16,7 +16,7 @@ from small_papers import (
 
 from barkwave.enhance.stsa import STSA
 from barkwave.features.bark_projection import BarkProjection
-from barkwave.report.papers.catalogue import paper_views
+from barkwave.report.papers.exhibits import paper_views
 from barkwave.report.papers.steps import a_figures, a_tables, calls
 from barkwave.report.papers.steps.rows import Rows
 from barkwave.study.graph import Condition

@@ -4,11 +4,11 @@ import io
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 
-from barkwave.cells import as_text, delimited
+from barkwave.core.files import atomically
+from barkwave.core.spreadsheet import as_text, delimited
 from barkwave.corpus.fetch.client import printable
 from barkwave.corpus.manifest import GROUP_HEADINGS, MANIFEST, PATH_HEADINGS
 from barkwave.corpus.table import Table, find_header, read_table, read_text
-from barkwave.files import atomically
 
 # Other headings that a study reads these columns under: a second column would eclipse the user's.
 _HEADINGS = {"path": PATH_HEADINGS, "group": GROUP_HEADINGS}

@@ -15,7 +15,7 @@ from barkwave.study.graph import Condition, Graph
 from barkwave.study.params import Study
 from barkwave.study.recipe import AnyRecipe, Recipe
 from barkwave.study.steps.predictions import Cell, gather
-from barkwave.study.training import Model
+from barkwave.study.training import Fit
 
 #: File names, and for each a function of the graph and of `paper`, the paper's settings.
 Offers = Iterator[tuple[str, Callable[..., Artifact]]]
@@ -31,7 +31,7 @@ class Run(NamedTuple):
     """A model and the clean clips that it is asked about."""
 
     name: str
-    model: Model
+    model: Fit
     clips: Mask
     number: int = 0
 

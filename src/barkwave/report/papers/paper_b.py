@@ -4,19 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from barkwave.core.seeds import seed_for
 from barkwave.corpus import splits
 from barkwave.corpus.splits import Mask
 from barkwave.errors import BarkwaveError, about
 from barkwave.report.papers import common
 from barkwave.report.papers.common import CLEAN, Offers, Run, figure, plain_recipes
 from barkwave.report.papers.steps import b_outputs
-from barkwave.seeds import seed_for
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.graph import Graph
 from barkwave.study.papers import PaperB
 from barkwave.study.params import Study
 from barkwave.study.recipe import Recipe
-from barkwave.study.training import Model
+from barkwave.study.training import Fit
 
 CAPTIONS = {
     "energy_maps.png": "Time–frequency maps: each packet's energy, frame by frame, in one "
@@ -131,7 +131,7 @@ def _folds_within(graph: Graph, half: Mask, count: int) -> Iterator[Mask]:
     return (graph.table.index.isin(fold.index) for _, fold in folds.groupby(folds))
 
 
-def _fit(graph: Graph, recipe: Recipe, half: Mask, held: Mask) -> Model:
+def _fit(graph: Graph, recipe: Recipe, half: Mask, held: Mask) -> Fit:
     """Fitted on the clips of `half` that share no sample with the `held` ones."""
     side = half & splits.apart_from(graph.table, held, graph.framing.length)
     with about(f"studies.{graph.name}.paper: the swap"):

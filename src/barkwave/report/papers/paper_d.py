@@ -9,7 +9,7 @@ from barkwave.study.graph import Graph
 from barkwave.study.papers import PaperD
 from barkwave.study.params import Study
 from barkwave.study.recipe import Recipe
-from barkwave.study.training import Model
+from barkwave.study.training import Fit
 
 CAPTIONS = {
     "denoising.png": "A typical clip as recorded, and after the enhancer.",
@@ -116,13 +116,13 @@ def activations(graph: Graph, paper: PaperD) -> Artifact:
     )
 
 
-def _curves(graph: Graph, recipes: dict[str, Recipe], models: dict[str, Model]) -> Artifact:
+def _curves(graph: Graph, recipes: dict[str, Recipe], models: dict[str, Fit]) -> Artifact:
     fitted = {name: model.fitted for name, model in models.items()}
     warnings = _warnings(graph, models)
     return figure(graph, d_outputs.learning_curves, recipes, warnings=warnings, fitted=fitted)
 
 
-def _warnings(graph: Graph, models: dict[str, Model]) -> tuple[str, ...]:
+def _warnings(graph: Graph, models: dict[str, Fit]) -> tuple[str, ...]:
     """A split by group would otherwise suggest that validation is on new recordings too."""
     groups = graph.table["group"]
     shared = (groups[each.validation].isin(groups[each.training]).any() for each in models.values())
@@ -138,7 +138,7 @@ def _networks(study: Study) -> dict[str, Recipe]:
     return {name: each for name, each in recipes.items() if each.classifier.build().is_network}
 
 
-def _sweep(graph: Graph, paper: PaperD) -> dict[str, Model]:
+def _sweep(graph: Graph, paper: PaperD) -> dict[str, Fit]:
     """The first run at each rate. At the recipe's own rate, that is the study's own model."""
     recipe = _recipe(graph, paper)
     return {

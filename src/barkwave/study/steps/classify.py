@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from barkwave.core.method import Method
 from barkwave.hints import Floats, Ints
-from barkwave.method import Method
 
 
 class Part(NamedTuple):

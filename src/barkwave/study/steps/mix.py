@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from barkwave.audio import mix
+from barkwave.core.seeds import seed_for
 from barkwave.hints import Floats, Ints
-from barkwave.seeds import seed_for
 
 Arrays = dict[str, NDArray[Any]]
 SnrBand = Literal["full", "call"] | tuple[float, float]

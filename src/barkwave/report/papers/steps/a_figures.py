@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from barkwave.audio.prepare import prepare
+from barkwave.core.method import Method
 from barkwave.hints import Floats, Ints
-from barkwave.method import Method
 from barkwave.report.papers.steps import plots
 from barkwave.report.papers.steps.calls import VISIBLE_DB, Example, evenly, prominences
 from barkwave.report.papers.steps.rows import Rows

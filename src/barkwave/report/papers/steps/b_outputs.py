@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from barkwave.core.method import Method
 from barkwave.hints import Floats, Ints
-from barkwave.method import Method
 from barkwave.report.papers.steps import calls, plots
 from barkwave.report.papers.steps.rows import Rows
 from barkwave.report.spreadsheet import to_csv

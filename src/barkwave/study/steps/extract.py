@@ -1,8 +1,8 @@
 """From audio to features, as a recipe does it."""
 
 from barkwave.audio.prepare import prepare
+from barkwave.core.method import Method
 from barkwave.hints import Floats
-from barkwave.method import Method
 
 
 def enhance(

@@ -4,7 +4,7 @@ import inspect
 from dataclasses import dataclass, replace
 from typing import Any
 
-from barkwave.registry import locate
+from barkwave.core.registry import locate
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from small_papers import (
 )
 
 from barkwave.errors import BarkwaveError
-from barkwave.report.papers.catalogue import CAPTIONS, paper_views
+from barkwave.report.papers.exhibits import CAPTIONS, paper_views
 from barkwave.study.store import Store
 
 
