@@ -60,3 +60,5 @@ class Corpus:
     skipped: tuple[Skipped, ...] = ()
     #: Every file and folder that was read or looked for: if none changes, nor does the corpus.
     sources: tuple[Path, ...] = ()
+    #: Sentences that belong beside every result, such as how the recordings were grouped.
+    notes: tuple[str, ...] = ()

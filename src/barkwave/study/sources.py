@@ -27,6 +27,8 @@ class Sources:
         self.watched: list[Path] = []
         with about("corpus"):
             corpus = self._corpus()
+            #: Sentences that belong beside every result, such as how recordings were grouped.
+            self.notes: list[str] = list(corpus.notes)
             self.background = [each for each in corpus.recordings if each.label == BACKGROUND]
             self.recordings = [each for each in corpus.recordings if each.label != BACKGROUND]
             self.labels = {label for each in self.recordings for label in _classes(each)}
