@@ -13,7 +13,7 @@ def noise(*shape):
     return np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
 
 
-@pytest.mark.parametrize("size", [*(2**power for power in range(3, 17)), 25, 400])
+@pytest.mark.parametrize("size", [8, 25, 256, 400, 65536])
 @pytest.mark.parametrize("filled", [1, 0.77])
 def test_spectra_agree_with_numpy(size, filled):
     frame = int(size * filled)

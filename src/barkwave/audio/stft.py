@@ -1,4 +1,4 @@
-"""The short-time Fourier transform and its inverse. Power-of-two sizes are the fast ones."""
+"""The short-time Fourier transform and its inverse, in float32."""
 
 from typing import Annotated
 
@@ -6,12 +6,13 @@ import numpy as np
 from annotated_types import Gt, Le
 from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy.fft import irfft, rfft
 
-from barkwave.audio.fft import COMPLEX, MAGNITUDE, POWER, SIZES, Complexes, frame_spectra
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats
 
+Complexes = NDArray[np.complex64]
 Milliseconds = Annotated[float, Gt(0), Le(10_000)]
 
 
@@ -48,17 +49,26 @@ def stft(signals: Floats, window: Floats, hop: int, size: int | None = None) -> 
 
     Each windowed frame is followed by zeros up to `size`, which defaults to the window's length.
     """
-    return _analyse(signals, window, hop, size, COMPLEX).view(np.complex64)
+    signals, window = np.asarray(signals, np.float32), np.asarray(window, np.float32)
+    size = size or len(window)
+    if size < len(window) or hop < 1:
+        raise BarkwaveError(f"Cannot take FFTs of {size} on frames of {len(window)}, {hop} apart.")
+    count = frame_count(signals.shape[-1], len(window), hop)
+    # Windowing straight into the padded array saves scipy a copy.
+    frames = np.empty((*signals.shape[:-1], count, size), np.float32)
+    frames[..., len(window) :] = 0
+    pieces = sliding_window_view(signals, len(window), -1)[..., ::hop, :]
+    np.multiply(pieces, window, out=frames[..., : len(window)])
+    return rfft(frames)
 
 
 def magnitudes(signals: Floats, window: Floats, hop: int, size: int | None = None) -> Floats:
-    """`abs(stft(...))`, without storing the spectra."""
-    return _analyse(signals, window, hop, size, MAGNITUDE)
+    return np.abs(stft(signals, window, hop, size))
 
 
 def powers(signals: Floats, window: Floats, hop: int, size: int | None = None) -> Floats:
-    """`abs(stft(...)) ** 2`, without storing the spectra."""
-    return _analyse(signals, window, hop, size, POWER)
+    values = magnitudes(signals, window, hop, size)
+    return np.square(values, out=values)
 
 
 def istft(spectra: Complexes, window: Floats, hop: int, size: int | None = None) -> Floats:
@@ -67,23 +77,6 @@ def istft(spectra: Complexes, window: Floats, hop: int, size: int | None = None)
     window = np.asarray(window, dtype=np.float32)
     signals = _overlap_add(frames.reshape(-1, *frames.shape[-2:]), window, hop)
     return signals.reshape(*frames.shape[:-2], signals.shape[-1])
-
-
-def _analyse(signals: Floats, window: Floats, hop: int, size: int | None, form: int) -> Floats:
-    signals, window = (np.require(array, np.float32, ["C", "W"]) for array in (signals, window))
-    *batch, samples = signals.shape
-    size = size or len(window)
-    if size < len(window) or hop < 1:
-        raise BarkwaveError(f"Cannot take FFTs of {size} on frames of {len(window)}, {hop} apart.")
-    frames = frame_count(samples, len(window), hop)
-    if size in SIZES:
-        starts = np.arange(0, signals.size, samples)[:, None] + hop * np.arange(frames)
-        rows = frame_spectra(signals.ravel(), starts.ravel(), window, size, form)
-        return rows.reshape(*batch, frames, rows.shape[1])
-    spectra = rfft(sliding_window_view(signals, len(window), -1)[..., ::hop, :] * window, size)
-    if form == COMPLEX:
-        return spectra.view(np.float32)
-    return np.abs(spectra) ** 2 if form == POWER else np.abs(spectra)
 
 
 @njit(cache=True, error_model="numpy")

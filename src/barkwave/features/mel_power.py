@@ -7,7 +7,7 @@ from annotated_types import Ge, Gt, Le
 from scipy.fft import next_fast_len
 
 from barkwave.audio.filterbanks import mel_filters
-from barkwave.audio.stft import frame_count, hann, stft
+from barkwave.audio.stft import frame_count, hann, powers
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats, NonNegative, Positive
 from barkwave.transformer import ClipTransformer
@@ -58,8 +58,7 @@ class MelPower(ClipTransformer):
 
     def _transform(self, clips: Floats) -> Floats:
         frame, hop = self._framing()
-        spectra = stft(clips, hann(frame), hop)
-        return self._filters(frame) @ (spectra.real**2 + spectra.imag**2).transpose(0, 2, 1)
+        return self._filters(frame) @ powers(clips, hann(frame), hop).mT
 
     def _framing(self) -> tuple[int, int]:
         """Frame and hop in samples."""
