@@ -72,6 +72,19 @@ def test_the_seed_alone_decides_the_result():
     assert torch.equal(torch.get_rng_state(), state)
 
 
+def test_a_gpu_with_an_outdated_driver_leaves_the_work_to_the_cpu(monkeypatch):
+    def too_old():
+        raise RuntimeError("The NVIDIA driver on your system is too old")
+
+    X, y = stripes(8, seed=0)
+    model = MelCNN(input_shape=SHAPE, epochs=2)
+    expected = clone(model).fit(X, y).predict_proba(X)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cuda.random, "_lazy_init", too_old)
+    np.testing.assert_allclose(model.fit(X, y).predict_proba(X), expected, atol=0.05)
+
+
 def test_early_stopping_keeps_the_best_epoch():
     X, y = stripes(16, seed=0)
     model = PacketCNN(input_shape=SHAPE, patience=2).fit(X, y, validation=(X, y[::-1]))

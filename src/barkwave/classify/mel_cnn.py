@@ -1,5 +1,6 @@
 """Paper D's 24-layer network."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from barkwave.classify.neural.training import Course
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MelCNN(Network):
     """Five convolutions on a spectrogram coloured as an image (Qiu et al., paper D).
 
@@ -25,34 +27,16 @@ class MelCNN(Network):
     takes_validation = True
     usual_feature = "log-mel"
 
-    def __init__(
-        self,
-        *,
-        input_shape: tuple[int, ...] | None = None,
-        filters: tuple[Channels, Channels, Channels, Channels, Channels] = (12, 24, 48, 48, 48),
-        kernel: Annotated[int, Ge(1), Le(15)] = 3,
-        dropout: Share = 0.2,
-        epochs: Epochs = 100,
-        batch: BatchSize = 128,
-        optimiser: Literal["adam", "sgd"] = "adam",
-        learning_rate: LearningRate = 1e-3,
-        momentum: Share = 0.9,
-        drop_after: Share = 0.9,
-        drop_factor: Share = 0.1,
-        seed: int = 0,
-    ) -> None:
-        self.input_shape = input_shape
-        self.filters = filters
-        self.kernel = kernel
-        self.dropout = dropout
-        self.epochs = epochs
-        self.batch = batch
-        self.optimiser = optimiser
-        self.learning_rate = learning_rate
-        self.momentum = momentum
-        self.drop_after = drop_after
-        self.drop_factor = drop_factor
-        self.seed = seed
+    filters: tuple[Channels, Channels, Channels, Channels, Channels] = (12, 24, 48, 48, 48)
+    kernel: Annotated[int, Ge(1), Le(15)] = 3
+    dropout: Share = 0.2
+    epochs: Epochs = 100
+    batch: BatchSize = 128
+    optimiser: Literal["adam", "sgd"] = "adam"
+    learning_rate: LearningRate = 1e-3
+    momentum: Share = 0.9
+    drop_after: Share = 0.9
+    drop_factor: Share = 0.1
 
     def strongest_channels(self, row: ArrayLike) -> list[Floats]:
         """For one clip's features, each convolution's most active channel `(rows, columns)`."""

@@ -1,5 +1,6 @@
 """What the networks share. This module imports without PyTorch, as their settings must."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
@@ -24,6 +25,7 @@ Epochs = Annotated[int, Ge(1), Le(10_000)]
 LearningRate = Annotated[float, Gt(0), Le(10)]
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Network(Classifier):
     """A classifier of images: `input_shape` is (frequencies, times).
 
@@ -35,9 +37,8 @@ class Network(Classifier):
     #: A feature that suits the network, for error messages.
     usual_feature: ClassVar[str]
 
-    seed: int
-    weights_: dict[str, NDArray[Any]]
-    history_: dict[str, NDArray[Any]]
+    input_shape: tuple[int, ...] | None = None
+    seed: int = 0
 
     def _build(self) -> "nn.Module":
         """An untrained module that maps `(batch, rows, columns)` to logits."""

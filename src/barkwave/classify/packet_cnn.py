@@ -1,6 +1,7 @@
 """Paper C's seven-layer network."""
 
 import math
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -21,6 +22,7 @@ Size = Annotated[int, Ge(1), Le(1024)]
 MAX_ACTIVATIONS = 200_000_000
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PacketCNN(Network):
     """One convolution, batch normalisation, ReLU and a dense layer (Chen et al., paper C).
 
@@ -32,32 +34,15 @@ class PacketCNN(Network):
     takes_validation = True
     usual_feature = "packet-image"
 
-    def __init__(
-        self,
-        *,
-        input_shape: tuple[int, ...] | None = None,
-        hold: Size = 32,
-        filters: Channels = 16,
-        kernel: Size = 15,
-        stride: tuple[Size, Size] = (3, 2),
-        epochs: Epochs = 30,
-        patience: Epochs = 5,
-        batch: BatchSize = 32,
-        learning_rate: LearningRate = 1e-4,
-        momentum: Share = 0.9,
-        seed: int = 0,
-    ) -> None:
-        self.input_shape = input_shape
-        self.hold = hold
-        self.filters = filters
-        self.kernel = kernel
-        self.stride = stride
-        self.epochs = epochs
-        self.patience = patience
-        self.batch = batch
-        self.learning_rate = learning_rate
-        self.momentum = momentum
-        self.seed = seed
+    hold: Size = 32
+    filters: Channels = 16
+    kernel: Size = 15
+    stride: tuple[Size, Size] = (3, 2)
+    epochs: Epochs = 30
+    patience: Epochs = 5
+    batch: BatchSize = 32
+    learning_rate: LearningRate = 1e-4
+    momentum: Share = 0.9
 
     def check(self) -> None:
         super().check()

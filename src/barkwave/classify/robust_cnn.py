@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
@@ -24,6 +24,7 @@ WARM_UP = 0.1
 PRESENCE_WEIGHT = 0.3
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class RobustCNN(Network):
     """Classifies mel power `(bands, frames)` by what rises above its floor, and by the floor.
 
@@ -36,48 +37,23 @@ class RobustCNN(Network):
     takes_noise = True
     usual_feature = "mel-power"
 
-    def __init__(
-        self,
-        *,
-        input_shape: tuple[int, ...] | None = None,
-        filters: tuple[Channels, Channels, Channels, Channels] = (24, 48, 64, 192),
-        floor_quantile: Annotated[float, Ge(0), Le(0.9)] = 0.4,
-        steady_dropout: Share = 0.5,
-        dropout: Share = 0.2,
-        steps: Count = 8500,
-        batch: BatchSize = 32,
-        learning_rate: LearningRate = 4e-3,
-        weight_decay: Share = 0.05,
-        smoothing: Share = 0.1,
-        crop: Annotated[int, Ge(8), Le(2048)] = 128,
-        shift: Annotated[float, Ge(0), Le(64)] = 2.0,
-        stretch: Share = 0.2,
-        mixup: Share = 0.5,
-        reverb: Share = 0.5,
-        colour_db: Annotated[float, Ge(0), Le(20)] = 6.0,
-        noisy: Share = 0.8,
-        snr_db: tuple[Decibels, Decibels] = (-25.0, 15.0),
-        seed: int = 0,
-    ) -> None:
-        self.input_shape = input_shape
-        self.filters = filters
-        self.floor_quantile = floor_quantile
-        self.steady_dropout = steady_dropout
-        self.dropout = dropout
-        self.steps = steps
-        self.batch = batch
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.smoothing = smoothing
-        self.crop = crop
-        self.shift = shift
-        self.stretch = stretch
-        self.mixup = mixup
-        self.reverb = reverb
-        self.colour_db = colour_db
-        self.noisy = noisy
-        self.snr_db = snr_db
-        self.seed = seed
+    filters: tuple[Channels, Channels, Channels, Channels] = (24, 48, 64, 192)
+    floor_quantile: Annotated[float, Ge(0), Le(0.9)] = 0.4
+    steady_dropout: Share = 0.5
+    dropout: Share = 0.2
+    steps: Count = 8500
+    batch: BatchSize = 32
+    learning_rate: LearningRate = 4e-3
+    weight_decay: Share = 0.05
+    smoothing: Share = 0.1
+    crop: Annotated[int, Ge(8), Le(2048)] = 128
+    shift: Annotated[float, Ge(0), Le(64)] = 2.0
+    stretch: Share = 0.2
+    mixup: Share = 0.5
+    reverb: Share = 0.5
+    colour_db: Annotated[float, Ge(0), Le(20)] = 6.0
+    noisy: Share = 0.8
+    snr_db: tuple[Decibels, Decibels] = (-25.0, 15.0)
 
     def fit(  # type: ignore[override]
         self, X: ArrayLike, y: ArrayLike, noise: ArrayLike | None = None
@@ -122,7 +98,7 @@ class RobustCNN(Network):
         optimiser = torch.optim.AdamW(
             module.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
-        return Course(epochs, steps, batches, [optimiser], _rise_and_fall, self._loss)
+        return Course(epochs, steps, batches, optimiser, _rise_and_fall, self._loss)
 
     def _loss(self, logits: "Tensor", heard: "Tensor") -> "Tensor":
         """A softmax ignores the logits' common offset, which leaves it free to mean presence."""

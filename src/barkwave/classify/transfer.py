@@ -1,5 +1,6 @@
 """Image networks fine-tuned on spectrograms: paper D's rivals."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from barkwave.classify.neural.training import Course
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Transfer(Network):
     """SqueezeNet, ShuffleNet or ResNet-18 on the coloured image at its own size, with Adam.
 
@@ -23,28 +25,13 @@ class Transfer(Network):
     takes_validation = True
     usual_feature = "log-mel"
 
-    def __init__(
-        self,
-        *,
-        input_shape: tuple[int, ...] | None = None,
-        network: Literal["squeezenet", "shufflenet", "resnet18"] = "resnet18",
-        pretrained: bool = True,
-        hub: str | None = None,
-        file: Path | None = None,
-        epochs: Epochs = 15,
-        batch: BatchSize = 128,
-        learning_rate: LearningRate = 1e-3,
-        seed: int = 0,
-    ) -> None:
-        self.input_shape = input_shape
-        self.network = network
-        self.pretrained = pretrained
-        self.hub = hub
-        self.file = file
-        self.epochs = epochs
-        self.batch = batch
-        self.learning_rate = learning_rate
-        self.seed = seed
+    network: Literal["squeezenet", "shufflenet", "resnet18"] = "resnet18"
+    pretrained: bool = True
+    hub: str | None = None
+    file: Path | None = None
+    epochs: Epochs = 15
+    batch: BatchSize = 128
+    learning_rate: LearningRate = 1e-3
 
     def check(self) -> None:
         super().check()

@@ -1,34 +1,30 @@
 """What enhancers share: analyse, weigh each cell of the spectrogram, resynthesise."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 from annotated_types import Ge, Le
 
-from barkwave.audio.stft import frame_count, frame_sizes, hamming, istft, stft
+from barkwave.audio.framed import FramedTransformer
+from barkwave.audio.stft import hamming, istft, stft
 from barkwave.hints import Floats
-from barkwave.transformer import ClipTransformer
-
-Quantile = Annotated[float, Ge(0.01), Le(0.9)]
 
 
-class SpectralEnhancer(ClipTransformer):
+@dataclass(kw_only=True, eq=False, repr=False)
+class SpectralEnhancer(FramedTransformer):
     """Maps clips `(clips, samples)` to enhanced clips of the same length, keeping their phase."""
 
-    frame_ms: float
-    hop_ms: float
+    noise_quantile: Annotated[float, Ge(0.01), Le(0.9)] = 0.3
+
     batch_samples = 1 << 16  # so that a batch's spectrograms stay in the processor's cache
 
     def _gains(self, power: Floats, padded: Floats) -> Floats:
         """Amplitude gains for `power` `(clips, frames, bins)`, the spectrogram of `padded`."""
         raise NotImplementedError
 
-    def _sizes(self) -> tuple[int, int, int]:
-        return frame_sizes(self.sample_rate, self.frame_ms, self.hop_ms)
-
     def shape(self, samples: int) -> tuple[int, ...]:
-        frame, hop, _ = self._sizes()
-        frame_count(samples, frame, hop)
+        self._frame_count(samples)
         return (samples,)
 
     def _transform(self, clips: Floats) -> Floats:

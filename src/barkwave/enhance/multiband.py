@@ -1,12 +1,12 @@
 """Multi-band spectral subtraction."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 from annotated_types import Ge, Le
 
-from barkwave.audio.stft import Milliseconds
-from barkwave.enhance.base import Quantile, SpectralEnhancer
+from barkwave.enhance.base import SpectralEnhancer
 from barkwave.enhance.noise import noise_power
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats, NonNegative, Share
@@ -14,42 +14,22 @@ from barkwave.hints import Floats, NonNegative, Share
 TINY = np.finfo(np.float32).tiny
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MultiBand(SpectralEnhancer):
     """Power subtraction, the stronger in a band the lower its SNR (Kamath & Loizou, 2002).
 
     Maps `(clips, samples)` to `(clips, samples)`.
     """
 
-    def __init__(
-        self,
-        *,
-        sample_rate: int = 8000,
-        frame_ms: Milliseconds = 32.0,
-        hop_ms: Milliseconds = 16.0,
-        noise_quantile: Quantile = 0.3,
-        bands: Annotated[int, Ge(2), Le(64)] = 4,
-        over_subtraction: NonNegative = 4.0,
-        slope: NonNegative = 0.15,
-        min_over_subtraction: NonNegative = 1.0,
-        max_over_subtraction: NonNegative = 4.75,
-        first_weight: NonNegative = 1.0,
-        middle_weight: NonNegative = 2.5,
-        last_weight: NonNegative = 1.5,
-        floor: Share = 0.002,
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.frame_ms = frame_ms
-        self.hop_ms = hop_ms
-        self.noise_quantile = noise_quantile
-        self.bands = bands
-        self.over_subtraction = over_subtraction
-        self.slope = slope
-        self.min_over_subtraction = min_over_subtraction
-        self.max_over_subtraction = max_over_subtraction
-        self.first_weight = first_weight
-        self.middle_weight = middle_weight
-        self.last_weight = last_weight
-        self.floor = floor
+    bands: Annotated[int, Ge(2), Le(64)] = 4
+    over_subtraction: NonNegative = 4.0
+    slope: NonNegative = 0.15
+    min_over_subtraction: NonNegative = 1.0
+    max_over_subtraction: NonNegative = 4.75
+    first_weight: NonNegative = 1.0
+    middle_weight: NonNegative = 2.5
+    last_weight: NonNegative = 1.5
+    floor: Share = 0.002
 
     def shape(self, samples: int) -> tuple[int, ...]:
         bins = self._sizes()[2] // 2 + 1

@@ -1,5 +1,6 @@
 """Spectral subtraction on a multitaper spectrum."""
 
+from dataclasses import dataclass
 from functools import cache
 from typing import Annotated
 
@@ -8,38 +9,26 @@ from annotated_types import Ge, Le
 
 from barkwave.audio.smoothing import Width, moving_mean
 from barkwave.audio.stft import Milliseconds, powers
-from barkwave.enhance.base import Quantile, SpectralEnhancer
+from barkwave.enhance.base import SpectralEnhancer
 from barkwave.enhance.noise import noise_power
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats, NonNegative, Share
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Multitaper(SpectralEnhancer):
     """Paper D's denoiser (Qiu et al.): a steadier spectrum decides what to subtract.
 
     Maps `(clips, samples)` to `(clips, samples)`.
     """
 
-    def __init__(
-        self,
-        *,
-        sample_rate: int = 16000,
-        frame_ms: Milliseconds = 25.0,
-        hop_ms: Milliseconds = 10.0,
-        noise_quantile: Quantile = 0.3,
-        time_bandwidth: Annotated[float, Ge(1), Le(16)] = 3.0,
-        smoothing_frames: Width = 3,
-        over_subtraction: NonNegative = 2.8,
-        floor: Share = 0.001,
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.frame_ms = frame_ms
-        self.hop_ms = hop_ms
-        self.noise_quantile = noise_quantile
-        self.time_bandwidth = time_bandwidth
-        self.smoothing_frames = smoothing_frames
-        self.over_subtraction = over_subtraction
-        self.floor = floor
+    sample_rate: int = 16000
+    frame_ms: Milliseconds = 25.0
+    hop_ms: Milliseconds = 10.0
+    time_bandwidth: Annotated[float, Ge(1), Le(16)] = 3.0
+    smoothing_frames: Width = 3
+    over_subtraction: NonNegative = 2.8
+    floor: Share = 0.001
 
     def shape(self, samples: int) -> tuple[int, ...]:
         frame = self._sizes()[0]

@@ -1,39 +1,26 @@
 """Short-time spectral amplitude estimation."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from scipy.special import i0e, i1e
 
-from barkwave.audio.stft import Milliseconds
-from barkwave.enhance.base import Quantile, SpectralEnhancer
+from barkwave.enhance.base import SpectralEnhancer
 from barkwave.enhance.decision_directed import directed_gains
 from barkwave.enhance.noise import noise_power
 from barkwave.hints import Decibels, Floats, Share
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class STSA(SpectralEnhancer):
     """The minimum mean-square error amplitude estimator (Ephraim & Malah, 1984).
 
     Maps `(clips, samples)` to `(clips, samples)`.
     """
 
-    def __init__(
-        self,
-        *,
-        sample_rate: int = 8000,
-        frame_ms: Milliseconds = 32.0,
-        hop_ms: Milliseconds = 16.0,
-        noise_quantile: Quantile = 0.3,
-        smoothing: Share = 0.98,
-        min_snr_db: Decibels = -25.0,
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.frame_ms = frame_ms
-        self.hop_ms = hop_ms
-        self.noise_quantile = noise_quantile
-        self.smoothing = smoothing
-        self.min_snr_db = min_snr_db
+    smoothing: Share = 0.98
+    min_snr_db: Decibels = -25.0
 
     def _gains(self, power: Floats, padded: Floats) -> Floats:
         noise = noise_power(power, self.noise_quantile)

@@ -1,5 +1,6 @@
 """Wavelet-packet band energy, for fish sounds."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
@@ -15,6 +16,7 @@ from barkwave.transformer import ClipTransformer
 FLOOR = 1e-12
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BandEnergy(ClipTransformer):
     """The energy of each packet, low to high, as a mean over the clip's whole frames.
 
@@ -22,20 +24,11 @@ class BandEnergy(ClipTransformer):
     `log-relative` is the base-10 logarithm of each band's share of the total.
     """
 
-    def __init__(
-        self,
-        *,
-        sample_rate: int = 4000,
-        wavelet: str = "db6",
-        levels: Annotated[int, Ge(1), Le(16)] = 7,
-        frame_seconds: Positive = 1.0,
-        scale: Literal["raw", "log-relative"] = "raw",
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.wavelet = wavelet
-        self.levels = levels
-        self.frame_seconds = frame_seconds
-        self.scale = scale
+    sample_rate: int = 4000
+    wavelet: str = "db6"
+    levels: Annotated[int, Ge(1), Le(16)] = 7
+    frame_seconds: Positive = 1.0
+    scale: Literal["raw", "log-relative"] = "raw"
 
     def shape(self, samples: int) -> tuple[int, ...]:
         filter_bank(self.wavelet)

@@ -1,13 +1,13 @@
 """Bark spectral projection (BSP): the spectrogram projection of each of 17 Bark bands."""
 
-from typing import ClassVar, Literal
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from barkwave.audio.packets import band_signals, filter_bank
 from barkwave.features.projection import SpectrogramProjection, near_unit_peak
-from barkwave.hints import Count, Floats, Positive
+from barkwave.hints import Floats
 
 #: The packets that stand for Bark bands, low to high.
 BARK_PATHS = (
@@ -17,6 +17,7 @@ BARK_PATHS = (
 )
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BarkProjection(SpectrogramProjection):
     """Split a clip into Bark bands with a wavelet packet, and project each band's spectrogram.
 
@@ -24,24 +25,9 @@ class BarkProjection(SpectrogramProjection):
     sample rate, and follow the Bark scale at 8 kHz.
     """
 
-    batch_samples: ClassVar[int] = 1 << 17
+    batch_samples = 1 << 17
 
-    def __init__(
-        self,
-        *,
-        sample_rate: int = 8000,
-        components: Count = 5,
-        norm: Literal["clip", "frame"] = "clip",
-        wavelet: str = "db2",
-        frame_ms: Positive = 32.0,
-        hop_ms: Positive = 16.0,
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.components = components
-        self.norm = norm
-        self.wavelet = wavelet
-        self.frame_ms = frame_ms
-        self.hop_ms = hop_ms
+    wavelet: str = "db2"
 
     def shape(self, samples: int) -> tuple[int, ...]:
         filter_bank(self.wavelet)

@@ -6,31 +6,24 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Ge, Le, MaxLen, MinLen
 
-from barkwave.audio.stft import Milliseconds, frame_sizes
+from barkwave.audio.framed import FramedTransformer
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats, Ints
-from barkwave.transformer import ClipTransformer
 
 #: Where jet's red, green and blue trapezoids are centred on the grey scale.
 JET_CENTRES = np.array([0.75, 0.5, 0.25], np.float32)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BlockMoments(ClipTransformer):
+class BlockMoments(FramedTransformer):
     """A feature that makes a grey image from a clip's frames, and describes it block by block.
 
     - `blocks`: along each side of the image.
     - `moments`: the orders of the central moments; 1 stands for the mean.
     """
 
-    sample_rate: int = 8000
-    frame_ms: Milliseconds = 32.0
-    hop_ms: Milliseconds = 16.0
     blocks: Annotated[int, Ge(1), Le(100)] = 9
     moments: Annotated[tuple[Annotated[int, Ge(1), Le(8)], ...], MinLen(1), MaxLen(8)] = (2, 3)
-
-    def _framing(self) -> tuple[int, int, int]:
-        return frame_sizes(self.sample_rate, self.frame_ms, self.hop_ms)
 
     def _value_count(self, **sides: int) -> int:
         """How many values describe an image whose sides are named for the error message."""

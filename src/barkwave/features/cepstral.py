@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 from scipy.fft import dct
 
+from barkwave.audio.framed import FramedTransformer
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats
-from barkwave.transformer import ClipTransformer
 
 
-class CepstralFeature(ClipTransformer):
+class CepstralFeature(FramedTransformer):
     """Maps `(clips, samples)` to each coefficient's mean over time, then each one's deviation."""
 
     bands: int

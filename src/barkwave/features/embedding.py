@@ -1,6 +1,7 @@
 """A pretrained model's embedding of each clip."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,6 +17,7 @@ from barkwave.hints import Floats
 from barkwave.transformer import ClipTransformer
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Embedding(ClipTransformer):
     """Clips `(clips, samples)` to embeddings `(clips, values)`, from a TFLite or ONNX model.
 
@@ -26,20 +28,11 @@ class Embedding(ClipTransformer):
     output.
     """
 
-    def __init__(
-        self,
-        *,
-        sample_rate: int = 32000,
-        model: Path | None = None,
-        model_rate: Annotated[int, Ge(1000), Le(384_000)] = 48000,
-        layer: str | None = None,
-        pad: Literal["zeros", "repeat"] = "zeros",
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.model = model
-        self.model_rate = model_rate
-        self.layer = layer
-        self.pad = pad
+    sample_rate: int = 32000
+    model: Path | None = None
+    model_rate: Annotated[int, Ge(1000), Le(384_000)] = 48000
+    layer: str | None = None
+    pad: Literal["zeros", "repeat"] = "zeros"
 
     def missing_extra(self) -> str | None:
         return None if find_spec("ai_edge_litert") and find_spec("onnxruntime") else "embedding"

@@ -10,10 +10,10 @@ from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from barkwave.audio.stft import Milliseconds, frame_count, frame_sizes
+from barkwave.audio.framed import FramedTransformer
+from barkwave.audio.stft import Milliseconds
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats
-from barkwave.transformer import ClipTransformer
 
 MOST_ATOMS = 6000
 MOST_DICTIONARY_VALUES = 1 << 25
@@ -21,7 +21,7 @@ FRAMES_AT_ONCE = 128
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class MatchingPursuit(ClipTransformer):
+class MatchingPursuit(FramedTransformer):
     """Each scale and frequency's share of the magnitudes of the Gabor atoms that explain a clip.
 
     Clips `(clips, samples)` become vectors ordered scale (short to long), frequency.
@@ -32,9 +32,6 @@ class MatchingPursuit(ClipTransformer):
     - `atoms`: chosen in each frame.
     """
 
-    sample_rate: int = 8000
-    frame_ms: Milliseconds = 32.0
-    hop_ms: Milliseconds = 16.0
     scales: Annotated[int, Ge(1), Le(16)] = 8
     shift_ms: Milliseconds = 8.0
     frequencies: Annotated[int, Ge(1), Le(1000)] = 35
@@ -42,8 +39,8 @@ class MatchingPursuit(ClipTransformer):
     atoms: Annotated[int, Ge(1), Le(1000)] = 16
 
     def shape(self, samples: int) -> tuple[int, ...]:
-        frame, hop, shift = self._lengths()
-        frame_count(samples, frame, hop)
+        frame, _, shift = self._lengths()
+        self._frame_count(samples)
         size = self.scales * self.frequencies * len(range(0, frame, shift))
         if size > MOST_ATOMS or size * frame > MOST_DICTIONARY_VALUES:
             raise BarkwaveError(
@@ -55,7 +52,7 @@ class MatchingPursuit(ClipTransformer):
 
     def _lengths(self) -> tuple[int, int, int]:
         """The frame, the hop and the shift in samples."""
-        frame, hop, _ = frame_sizes(self.sample_rate, self.frame_ms, self.hop_ms)
+        frame, hop, _ = self._sizes()
         return frame, hop, max(1, round(self.shift_ms * self.sample_rate / 1000))
 
     def _transform(self, clips: Floats) -> Floats:

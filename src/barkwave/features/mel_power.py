@@ -1,6 +1,7 @@
 """Mel power, left uncompressed so that a classifier can add sounds together."""
 
 import math
+from dataclasses import dataclass
 from typing import Annotated
 
 from annotated_types import Ge, Gt, Le
@@ -15,6 +16,7 @@ from barkwave.transformer import ClipTransformer
 Milliseconds = Annotated[float, Gt(0), Le(2000)]
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MelPower(ClipTransformer):
     """Clips `(clips, samples)` to power `(clips, bands, frames)`, from Hann frames.
 
@@ -25,22 +27,12 @@ class MelPower(ClipTransformer):
 
     batch_samples = 1 << 16
 
-    def __init__(
-        self,
-        *,
-        sample_rate: int = 32000,
-        bands: Annotated[int, Ge(8), Le(256)] = 64,
-        low_hz: NonNegative | None = None,
-        high_hz: Positive | None = None,
-        frame_ms: Milliseconds | None = None,
-        hop_ms: Milliseconds | None = None,
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.bands = bands
-        self.low_hz = low_hz
-        self.high_hz = high_hz
-        self.frame_ms = frame_ms
-        self.hop_ms = hop_ms
+    sample_rate: int = 32000
+    bands: Annotated[int, Ge(8), Le(256)] = 64
+    low_hz: NonNegative | None = None
+    high_hz: Positive | None = None
+    frame_ms: Milliseconds | None = None
+    hop_ms: Milliseconds | None = None
 
     def shape(self, samples: int) -> tuple[int, ...]:
         frame, hop = self._framing()

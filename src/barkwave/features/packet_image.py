@@ -1,5 +1,6 @@
 """The wavelet-packet image, for underwater sounds."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -10,6 +11,7 @@ from barkwave.hints import Floats
 from barkwave.transformer import ClipTransformer
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PacketImage(ClipTransformer):
     """The magnitudes of a clip's packet coefficients, lowest band first.
 
@@ -17,16 +19,9 @@ class PacketImage(ClipTransformer):
     paper's image is as wide as the clip; the network holds each value for `2**levels` samples.
     """
 
-    def __init__(
-        self,
-        *,
-        sample_rate: int = 4000,
-        wavelet: str = "db6",
-        levels: Annotated[int, Ge(1), Le(16)] = 5,
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.wavelet = wavelet
-        self.levels = levels
+    sample_rate: int = 4000
+    wavelet: str = "db6"
+    levels: Annotated[int, Ge(1), Le(16)] = 5
 
     def shape(self, samples: int) -> tuple[int, ...]:
         filter_bank(self.wavelet)

@@ -1,5 +1,6 @@
 """Power-normalised cepstral coefficients."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -8,74 +9,48 @@ from numba import njit
 
 from barkwave.audio.filterbanks import Bands, gammatone_filters
 from barkwave.audio.smoothing import Width, moving_mean
-from barkwave.audio.stft import Milliseconds, frame_count, frame_sizes, hamming, powers
 from barkwave.features.cepstral import CepstralFeature
 from barkwave.hints import Floats, NonNegative, Positive, Share
 
 TINY = 1e-30
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PNCC(CepstralFeature):
     """Kim & Stern's (2016) noise-robust cepstra, at the settings of paper A (Huang & Li, 2018).
 
     Maps `(clips, samples)` to `(clips, 2 * coefficients)`: means over time, then deviations.
     """
 
-    def __init__(
-        self,
-        *,
-        sample_rate: int = 8000,
-        frame_ms: Milliseconds = 32.0,
-        hop_ms: Milliseconds = 16.0,
-        bands: Bands = 32,
-        coefficients: Bands = 12,
-        low_hz: NonNegative = 50.0,
-        high_hz: Positive | None = None,
-        pre_emphasis: Share = 0.97,
-        medium_frames: Width = 5,
-        rising: Share = 0.999,
-        falling: Share = 0.5,
-        start: Share = 0.9,
-        excitation: NonNegative = 2.0,
-        mask_decay: Share = 0.85,
-        mask_level: Share = 0.2,
-        smoothing_bands: Annotated[int, Ge(0), Le(500)] = 4,
-        forgetting: Share = 0.999,
-        exponent: Annotated[float, Gt(0), Le(1)] = 1 / 15,
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.frame_ms = frame_ms
-        self.hop_ms = hop_ms
-        self.bands = bands
-        self.coefficients = coefficients
-        self.low_hz = low_hz
-        self.high_hz = high_hz
-        self.pre_emphasis = pre_emphasis
-        self.medium_frames = medium_frames
-        self.rising = rising
-        self.falling = falling
-        self.start = start
-        self.excitation = excitation
-        self.mask_decay = mask_decay
-        self.mask_level = mask_level
-        self.smoothing_bands = smoothing_bands
-        self.forgetting = forgetting
-        self.exponent = exponent
+    bands: Bands = 32
+    coefficients: Bands = 12
+    low_hz: NonNegative = 50.0
+    high_hz: Positive | None = None
+    pre_emphasis: Share = 0.97
+    medium_frames: Width = 5
+    rising: Share = 0.999
+    falling: Share = 0.5
+    start: Share = 0.9
+    excitation: NonNegative = 2.0
+    mask_decay: Share = 0.85
+    mask_level: Share = 0.2
+    smoothing_bands: Annotated[int, Ge(0), Le(500)] = 4
+    forgetting: Share = 0.999
+    exponent: Annotated[float, Gt(0), Le(1)] = 1 / 15
 
     def shape(self, samples: int) -> tuple[int, ...]:
-        frame, hop, size = frame_sizes(self.sample_rate, self.frame_ms, self.hop_ms)
-        frame_count(samples, frame, hop)
-        self._filters(size)
+        self._frame_count(samples)
+        self._filters()
         return super().shape(samples)
 
-    def _filters(self, size: int) -> Floats:
+    def _filters(self) -> Floats:
+        _, _, size = self._sizes()
         return gammatone_filters(self.sample_rate, size, self.bands, self.low_hz, self.high_hz)
 
     def _levels(self, clips: Floats) -> Floats:
-        frame, hop, size = frame_sizes(self.sample_rate, self.frame_ms, self.hop_ms)
         emphasised = clips.copy()
         emphasised[:, 1:] -= self.pre_emphasis * clips[:, :-1]
-        power = powers(emphasised, hamming(frame), hop, size) @ self._filters(size).T
+        power = self._powers(emphasised) @ self._filters().T
         medium = moving_mean(power, self.medium_frames)
 
         asymmetry = float(self.rising), float(self.falling), float(self.start)

@@ -1,5 +1,6 @@
 """Spectrogram projection: each frame's coordinates along the clip's own main spectral shapes."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from barkwave.transformer import ClipTransformer
 SILENCE = 1e-10
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SpectrogramProjection(ClipTransformer):
     """XU, for a normalised magnitude spectrogram X and the leading eigenvectors U of XᵀX.
 
@@ -21,20 +23,11 @@ class SpectrogramProjection(ClipTransformer):
     by its norm (`clip`), or each frame by its own (`frame`).
     """
 
-    def __init__(
-        self,
-        *,
-        sample_rate: int = 8000,
-        components: Count = 5,
-        norm: Literal["clip", "frame"] = "clip",
-        frame_ms: Positive = 32.0,
-        hop_ms: Positive = 16.0,
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.components = components
-        self.norm = norm
-        self.frame_ms = frame_ms
-        self.hop_ms = hop_ms
+    sample_rate: int = 8000
+    components: Count = 5
+    norm: Literal["clip", "frame"] = "clip"
+    frame_ms: Positive = 32.0
+    hop_ms: Positive = 16.0
 
     def shape(self, samples: int) -> tuple[int, ...]:
         frame, hop = self._framing()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from barkwave.audio.stft import frame_count, hamming, magnitudes
+from barkwave.audio.stft import hamming, magnitudes
 from barkwave.features.block_moments import BlockMoments
 from barkwave.hints import Floats
 
@@ -14,12 +14,11 @@ class PseudoColour(BlockMoments):
     """
 
     def shape(self, samples: int) -> tuple[int, ...]:
-        frame, hop, size = self._framing()
-        frames = frame_count(samples, frame, hop)
+        frames, (_, _, size) = self._frame_count(samples), self._sizes()
         return (self._value_count(frames=frames, frequencies=size // 2 + 1),)
 
     def _transform(self, clips: Floats) -> Floats:
-        frame, hop, size = self._framing()
+        frame, hop, size = self._sizes()
         images = magnitudes(clips, hamming(frame), hop, size)
         images -= images.min(axis=(1, 2), keepdims=True)
         images /= images.max(axis=(1, 2), keepdims=True).clip(min=np.finfo(np.float32).tiny)

@@ -7,7 +7,6 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from barkwave.audio.filterbanks import gammatone_filters
-from barkwave.audio.stft import frame_count, hamming, powers
 from barkwave.features.block_moments import BlockMoments, block_edges
 from barkwave.hints import Decibels, Floats, NonNegative, Positive, Share
 
@@ -40,8 +39,7 @@ class SPD(BlockMoments):
     noise_margin_db: Decibels = 10.0
 
     def shape(self, samples: int) -> tuple[int, ...]:
-        frame, hop, _ = self._framing()
-        frame_count(samples, frame, hop)
+        self._frame_count(samples)
         self._filters()
         values = self._value_count(bands=self.bands, bins=self.bins)
         return (2, values) if self.mask else (values,)
@@ -55,13 +53,12 @@ class SPD(BlockMoments):
         return np.stack(np.broadcast_arrays(values, reliable), axis=1)
 
     def _filters(self) -> Floats:
-        _, _, size = self._framing()
+        _, _, size = self._sizes()
         return gammatone_filters(self.sample_rate, size, self.bands, self.low_hz, self.high_hz)
 
     def _levels(self, clips: Floats) -> Floats:
         """`(clips, bands, frames)`, in bins above the foot of the range: negative below it."""
-        frame, hop, size = self._framing()
-        power = self._filters() @ powers(clips, hamming(frame), hop, size).mT
+        power = self._filters() @ self._powers(clips).mT
         power /= power.max(axis=(1, 2), keepdims=True).clip(min=TINY)
         return self.bins * (1 + 10 / self.range_db * np.log10(power.clip(min=TINY)))
 

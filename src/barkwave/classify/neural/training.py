@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -39,7 +39,7 @@ class Course:
     epochs: int
     steps: int
     batches: Callable[[], Iterator[Batch]]
-    optimisers: Sequence[torch.optim.Optimizer]
+    optimiser: torch.optim.Optimizer
     schedule: Callable[[float], float] = lambda done: 1.0
     loss: Callable[[Tensor, Tensor], Tensor] = nn.functional.cross_entropy
     patience: int | None = None
@@ -56,14 +56,16 @@ def shuffled(
         for rows in torch.randperm(len(X)).tensor_split(steps):
             yield torch.from_numpy(X[rows.numpy()]), targets[rows]
 
-    return Course(steps=steps, batches=batches, optimisers=[optimiser], **course)
+    return Course(steps=steps, batches=batches, optimiser=optimiser, **course)
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Make all that PyTorch draws follow `seed`, and leave the caller's generators alone."""
+    # With an outdated driver, PyTorch counts GPUs that it cannot use.
+    gpus = range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
     with (
-        torch.random.fork_rng(devices=range(torch.cuda.device_count())),
+        torch.random.fork_rng(devices=gpus),
         torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True),
     ):
         torch.manual_seed(seed)
@@ -74,7 +76,7 @@ def train(module: nn.Module, course: Course, validation: tuple[Floats, Ints] | N
     """Train `module`, which returns logits, in place. Gives `HISTORY`, a value for each epoch."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    rates = [(group, group["lr"]) for each in course.optimisers for group in each.param_groups]
+    rates = [(group, group["lr"]) for group in course.optimiser.param_groups]
     norms = [part for part in module.modules() if isinstance(part, nn.BatchNorm1d | nn.BatchNorm2d)]
     history: list[tuple[float, ...]] = []
     best_loss, best_epoch, best = math.inf, 0, None
@@ -119,8 +121,7 @@ def _step(module: nn.Module, course: Course, inputs: Tensor, targets: Tensor) ->
         raise BarkwaveError("Training diverged; lower the classifier's `learning_rate`.")
     module.zero_grad()
     loss.backward()
-    for optimiser in course.optimisers:
-        optimiser.step()
+    course.optimiser.step()
     return loss.item(), int((logits.argmax(1) == targets.argmax(1)).sum())
 
 
