@@ -7,18 +7,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from barkwave.corpus import birdnet
 from barkwave.corpus.audacity import is_audacity, read_audacity
+from barkwave.corpus.draft import Mark
 from barkwave.corpus.folders import Listing, loosely
 from barkwave.corpus.raven import (
     is_raven,
     label_columns,
-    raven_events,
+    raven_marks,
     read_raven,
     rows_by_file,
     spans_files,
 )
-from barkwave.corpus.recording import Event, Skipped
-from barkwave.corpus.table import Row, Table
+from barkwave.corpus.recording import Skipped
+from barkwave.corpus.table import Row, Table, read_table
 
 _HEAD_BYTES = 8192
 _TABLE_WORD = re.compile(r"[ _-]+(labels?|annotations?|selections?)$")
@@ -35,16 +37,27 @@ class Annotations:
     recordings: set[str] = field(default_factory=set)
     skipped: list[Skipped] = field(default_factory=list)
 
-    def events(self, label_column: str | None) -> dict[str, list[Event]]:
-        """Each annotated recording's events, from all of its tables."""
-        events: dict[str, list[Event]] = {recording: [] for recording in self.recordings}
-        for track, recording in self.tracks:
-            events[recording] += read_audacity(self.root / track)
+    def marks(self, label_column: str | None) -> dict[str, list[Mark]]:
+        """What is marked in each annotated recording, in all of its tables."""
+        marks: dict[str, list[Mark]] = {recording: [] for recording in self.recordings}
         columns = label_columns([table for table, _ in self.selections], label_column)
         for (table, by_recording), column in zip(self.selections, columns, strict=True):
             for recording, rows in by_recording.items():
-                events[recording] += raven_events(table, rows, column)
-        return events
+                marks[recording] += raven_marks(table, rows, column)
+        # BirdNET's tracks give a species two names and its tables one. That must be one class.
+        known = {event.label for found in marks.values() for event, _ in found}
+        for track, recording in self.tracks:
+            for event in read_audacity(self.root / track):
+                names = event.label.split(", ", 1) if birdnet.is_track(track) else []
+                label = next(filter(known.__contains__, names), event.label)
+                marks[recording].append(Mark(event._replace(label=label)))
+        return marks
+
+    @property
+    def by_birdnet(self) -> bool:
+        return any(birdnet.is_track(track) for track, _ in self.tracks) or any(
+            birdnet.is_birdnet(table) for table, _ in self.selections
+        )
 
 
 def find_annotations(root: Path, listing: Listing) -> Annotations:
@@ -59,12 +72,16 @@ def find_annotations(root: Path, listing: Listing) -> Annotations:
             found.skipped.append(Skipped(name, f"cannot be read ({error.strerror})"))
             continue
         # Raven's own ending promises a table, so one that is not gets a message.
-        selections = name.lower().endswith(".selections.txt") or is_raven(head)
-        if not (selections or is_audacity(head)):
+        table = None
+        if name.lower().endswith(".selections.txt") or is_raven(head):
+            table = read_raven(root / name)
+        elif birdnet.is_csv(name, head):
+            table = birdnet.csv_as_selections(read_table(root / name, ["Start (s)"]))
+        elif not (is_audacity(head) or (birdnet.is_track(name) and not head.strip())):
             continue
         finder = finder or _Finder(listing.audio)
-        if selections:
-            recordings = _add_selections(found, name, finder)
+        if table:
+            recordings = _add_selections(found, name, table, finder)
         elif len(recordings := finder.named_like(name)) == 1:
             found.tracks.append((name, recordings[0]))
         else:
@@ -76,8 +93,7 @@ def find_annotations(root: Path, listing: Listing) -> Annotations:
     return found
 
 
-def _add_selections(found: Annotations, name: str, finder: "_Finder") -> list[str]:
-    table = read_raven(found.root / name)
+def _add_selections(found: Annotations, name: str, table: Table, finder: "_Finder") -> list[str]:
     by_file = rows_by_file(table)
     by_recording: dict[str, list[Row]] = defaultdict(list)
     for file, rows in by_file.items():

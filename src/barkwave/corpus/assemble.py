@@ -30,13 +30,13 @@ def assemble(root: Path, draft: Draft, index: Path | None, labels: Sequence[str]
             skipped.append(Skipped(item.path, sound))
             continue
         label = None if item.label is None else spelling[item.label]
-        events = _events(item, sound.seconds, spelling, skipped) if item.events else ()
+        events = _events(item, sound.seconds, spelling, skipped) if item.marks else ()
         group = groups[item.group] or item.path
         recordings.append(Recording(item.path, sound, group, label, events))
     recordings.sort(key=lambda recording: recording.path)
     recordings = _join_duplicates(recordings, skipped)
     sources = (*dict.fromkeys(draft.sources), *files)
-    corpus = Corpus(tuple(recordings), tuple(sorted(set(skipped))), sources)
+    corpus = Corpus(tuple(recordings), tuple(sorted(set(skipped))), sources, tuple(draft.notes))
     _require_audio(root, draft, spelling, corpus)
     return corpus
 
@@ -53,7 +53,7 @@ def _commonest_spellings(names: Iterable[str]) -> dict[str, str]:
 def _label_spellings(root: Path, draft: Draft, wanted: Sequence[str] | None) -> dict[str, str]:
     """Each typed label's class, or "" if it is not to be one."""
     typed = [item.label for item in draft.items if item.label]
-    typed += [event.label for item in draft.items for event in item.events]
+    typed += [event.label for item in draft.items for event, _ in item.marks]
     spelling = _commonest_spellings([*typed, *draft.classes])
     if wanted is not None:
         known = {name.casefold() for name in spelling}
@@ -71,7 +71,7 @@ def _events(
     item: Item, seconds: float, spelling: dict[str, str], skipped: list[Skipped]
 ) -> tuple[Event, ...]:
     """The events that begin within the audio, cut to its length."""
-    events = {Event(start, end, spelling[label]) for start, end, label in item.events}
+    events = {Event(start, end, spelling[label]) for (start, end, label), _ in item.marks}
     inside = {event for event in events if event.start_s < seconds}
     if late := len(events) - len(inside):
         reason = f"{late} of {len(events)} rows are past the end of the audio ({seconds:.1f} s)"

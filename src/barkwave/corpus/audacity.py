@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from barkwave.corpus import birdnet
 from barkwave.corpus.numbers import decimal_marks, require_certain, to_number
 from barkwave.corpus.recording import Event
 from barkwave.corpus.table import clean, read_text, unquote
@@ -38,5 +39,12 @@ def read_audacity(path: Path) -> list[Event]:
                 f"{path}, line {number}: expected a start, an end that is no earlier and a label, "
                 f"with tabs between them, not {line[:80]!r}."
             )
-        events.append(Event(max(start, 0.0), max(end, 0.0), clean(" ".join(cells[2:]))))
+        # Audacity's own files have three columns. A number after them is a detector's confidence.
+        words = cells[2:3] + [cell for cell in cells[3:] if to_number(cell) is None]
+        label = clean(" ".join(words))
+        if len(words) < len(cells[2:]) or birdnet.is_track(path.name):
+            if label == birdnet.NO_CALL:
+                continue
+            label = birdnet.species(label)
+        events.append(Event(max(start, 0.0), max(end, 0.0), label))
     return events

@@ -7,13 +7,20 @@ from typing import NamedTuple
 from barkwave.corpus.recording import Event, Skipped
 
 
+class Mark(NamedTuple):
+    """An event, and the channel in which it was marked."""
+
+    event: Event
+    channel: int = 0  # counted from 1; 0 if the table names none
+
+
 class Item(NamedTuple):
     """A `Recording` to be."""
 
     path: str
     label: str | None
     group: str = ""
-    events: tuple[Event, ...] = ()
+    marks: tuple[Mark, ...] = ()
 
 
 @dataclass
@@ -23,3 +30,4 @@ class Draft:
     classes: dict[str, str] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
     sources: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

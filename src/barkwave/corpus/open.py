@@ -120,18 +120,23 @@ def _tables_give_labels(folder: _Folder, label_column: str | None) -> bool:
 
 def _annotate(draft: Draft, folder: _Folder, label_column: str | None) -> None:
     """Give events to the items that have no label, and leave out those that have no table."""
-    events = folder.annotations.events(label_column)
+    marks = folder.annotations.marks(label_column)
     items = []
     for item in draft.items:
         if item.label is not None:
             items.append(item)
-        elif events.get(item.path) or (item.path in events and not _in_background(item.path)):
-            items.append(item._replace(events=tuple(events[item.path])))
+        elif marks.get(item.path) or (item.path in marks and not _in_background(item.path)):
+            items.append(item._replace(marks=tuple(marks[item.path])))
         elif _in_background(item.path):
             items.append(item._replace(label=BACKGROUND))
         else:
             draft.skipped.append(Skipped(item.path, "no label, and no Raven or Audacity table"))
     draft.items = items
+    if folder.annotations.by_birdnet:
+        draft.notes.append(
+            "Labels come from BirdNET's tables. Unless someone has checked them, "
+            "scores measure agreement with BirdNET."
+        )
     draft.skipped += folder.annotations.skipped
 
 

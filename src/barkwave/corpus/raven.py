@@ -5,6 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from barkwave.corpus import birdnet
+from barkwave.corpus.draft import Mark
+from barkwave.corpus.numbers import to_number
 from barkwave.corpus.recording import Event
 from barkwave.corpus.table import Row, Table, clean, column_key, find_header, read_table
 from barkwave.errors import BarkwaveError
@@ -78,6 +81,10 @@ def label_columns(tables: Sequence[Table], asked: str | None) -> list[int | None
     for table in tables:
         names = [name for name in table.columns if column_key(name) in filled]
         likely = [name for name in names if not _REMARKS.fullmatch(column_key(name))]
+        if birdnet.is_birdnet(table):  # Its names for one species are one candidate.
+            named = [table.find(name) for name in birdnet.SPECIES_COLUMNS]
+            spare = [table.columns[at] for at in named if at is not None][1:]
+            likely = [name for name in likely if name not in spare]
         found = table.find(asked) if asked else table.find(*likely)
         if table.rows and (found is None or (not asked and len(likely) > 1)):
             if asked:
@@ -100,12 +107,15 @@ def _candidates(table: Table) -> list[str]:
     return names
 
 
-def raven_events(table: Table, rows: Sequence[Row], label_at: int | None) -> list[Event]:
-    """One event a selection, timed from the start of the recording in which it begins."""
+def raven_marks(table: Table, rows: Sequence[Row], label_at: int | None) -> list[Mark]:
+    """One mark a selection and channel, timed from the start of the recording where it begins."""
     begin_at, end_at, delta_at = table.find(*_BEGIN), table.find(*_END), table.find(*_DELTA)
-    offset_at = table.find(*_OFFSET)
+    offset_at, channel_at = table.find(*_OFFSET), table.find("Channel")
     assert begin_at is not None
-    events = []
+    if birdnet.is_birdnet(table):
+        channel_at = None  # It hears the mean of the channels, and always writes 1.
+        rows = [row for row in rows if birdnet.NO_CALL not in row.cells]
+    marks = []
     for row in rows:
         start = table.number(row, begin_at)
         if end_at is not None:
@@ -118,9 +128,10 @@ def raven_events(table: Table, rows: Sequence[Row], label_at: int | None) -> lis
             raise BarkwaveError(f"{table.path}, line {row.line}: it ends before it begins.")
         if offset_at is not None:
             offset = table.number(row, offset_at)
-            start, end = offset, offset + (end - start)
+            start, end = offset, round(offset + (end - start), 6)
         label = "" if label_at is None else clean(row.cells[label_at])
-        events.append(Event(max(start, 0.0), max(end, 0.0), label))
+        channel = None if channel_at is None else to_number(row.cells[channel_at])
+        marks.append(Mark(Event(max(start, 0.0), max(end, 0.0), label), int(channel or 0)))
     # Each view (Waveform, Spectrogram) repeats the selection, sometimes without its label.
-    labelled = {event[:2] for event in events if event.label}
-    return [event for event in dict.fromkeys(events) if event.label or event[:2] not in labelled]
+    labelled = {event[:2] for event, _ in marks if event.label}
+    return [each for each in marks if each.event.label or each.event[:2] not in labelled]

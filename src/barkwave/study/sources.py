@@ -12,6 +12,7 @@ from barkwave.corpus.recording import BACKGROUND, Corpus, Recording, Skipped, So
 from barkwave.corpus.splits import require_enough
 from barkwave.errors import BarkwaveError, about
 from barkwave.study.code import digest
+from barkwave.study.limits import require_bounded
 from barkwave.study.params import DEMO, Study
 from barkwave.study.places import INDEX
 from barkwave.study.schema import unknown
@@ -33,6 +34,7 @@ class Sources:
             self.recordings = [each for each in corpus.recordings if each.label != BACKGROUND]
             self.labels = {label for each in self.recordings for label in _classes(each)}
             self._require_groups()
+        require_bounded(study, self.recordings)
         self.scenes = self._test_scenes()
         self.facts = self._facts()
 
