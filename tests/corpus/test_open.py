@@ -144,3 +144,9 @@ def test_a_manifest_under_another_name_is_reported_as_unused(tmp_path):
     record(tmp_path, "owl/a.wav", "wren/b.wav")
     (tmp_path / "Manifest.tsv").write_text("path\tlabel\tgroup\nowl/a.wav\towl\twood\n")
     assert "give its path" in dict(open_corpus(tmp_path).skipped)["Manifest.tsv"]
+
+
+def test_a_sample_takes_a_few_recordings_of_each_class(tmp_path):
+    record(tmp_path, "fox/0.wav", *(f"owl/{n}.wav" for n in range(9)))
+    chosen = list(labels(open_corpus(tmp_path, sample=3)))
+    assert chosen == ["fox/0.wav", "owl/0.wav", "owl/3.wav", "owl/6.wav"]

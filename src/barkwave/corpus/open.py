@@ -1,5 +1,7 @@
 """Open a user's corpus, whichever way it is laid out."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -20,12 +22,14 @@ def open_corpus(
     index: Path | None = None,
     label_column: str | None = None,
     labels: Sequence[str] | None = None,
+    sample: int | None = None,
 ) -> Corpus:
     """Read a folder a class, a manifest, or long recordings with tables beside them.
 
     `index` is a file in which to remember each recording's hash and header. `label_column` names
     the manifest's or the Raven tables' labels. `labels` keeps only those classes, and the
-    background; events of other classes stay, with the label "".
+    background; events of other classes stay, with the label "". `sample` keeps at most so many
+    recordings of each label, for a quick look.
     """
     path = Path(path).expanduser().absolute()
     if path.is_dir():
@@ -39,7 +43,19 @@ def open_corpus(
         folder = _Folder(path.parent)
         draft = _from_manifest(folder, path, label_column)
     draft.sources += folder.sources
+    if sample:
+        draft.items = _spread(draft.items, sample)
     return assemble(folder.root, draft, index, labels)
+
+
+def _spread(items: list[Item], most: int) -> list[Item]:
+    """Up to `most` items of each label, evenly spread over the list."""
+    classes = defaultdict(list)
+    for item in items:
+        for label in dict.fromkeys([item.label, *(event.label for event, _ in item.marks)]):
+            classes[label].append(item)
+    chosen = (item for own in classes.values() for item in own[:: math.ceil(len(own) / most)])
+    return list(dict.fromkeys(chosen))
 
 
 class _Folder:

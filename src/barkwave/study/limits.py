@@ -45,7 +45,7 @@ def _excess(
     """Which limit is passed, in words, or "" if none is."""
     total = 0
     for each in recordings:
-        clips = 1 + int(max(0, each.sound.seconds - seconds) / hop)
+        clips = 1 + round(max(0, each.sound.seconds - seconds) / hop)
         if clips > MOST_WINDOWS_A_RECORDING:
             return (
                 f"{each.path} has {clips:,} windows, and the limit is {MOST_WINDOWS_A_RECORDING:,}"
