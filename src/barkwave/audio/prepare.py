@@ -1,4 +1,7 @@
-"""What happens to a clip before a recipe's enhancer, in studies and in saved models alike."""
+"""How a recipe turns clips into features, in studies and in saved models alike."""
+
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -7,8 +10,18 @@ from barkwave.audio.resample import resample
 from barkwave.hints import Floats
 
 
+def apply_recipe(
+    clips: Floats, from_rate: int, to_rate: int, normalise: bool, transformers: Iterable[Any]
+) -> Floats:
+    """Prepare `(clips, samples)`, then pass them through the enhancer and the feature in turn."""
+    values = prepare(clips, from_rate, to_rate, normalise)
+    for transformer in transformers:
+        values = transformer.transform(values)
+    return values
+
+
 def prepare(clips: Floats, from_rate: int, to_rate: int, normalise: bool) -> Floats:
-    """Bring `(clips, samples)` to no offset, the recipe's rate and, if asked, a peak of 1."""
+    """Remove each clip's DC offset, resample it and, if asked, scale it to a peak of 1."""
     clips = resample(without_offset(clips), from_rate, to_rate)
     if normalise:
         peaks = np.maximum(clips.max(axis=1), -clips.min(axis=1))[:, None]

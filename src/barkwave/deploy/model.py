@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from barkwave.audio.prepare import prepare
+from barkwave.audio.prepare import apply_recipe
 from barkwave.audio.resample import resampled_length
 from barkwave.classify import CLASSIFIERS
 from barkwave.classify.blend import blend
@@ -72,9 +72,9 @@ class Model:
         ):
             step, pieces = MOST_VALUES // prod(member.input_shape), []
             for batch in np.split(audio, range(step, len(audio), step)):
-                rows = prepare(batch, cut.sample_rate, member.sample_rate, member.normalise)
-                for transformer in transformers:
-                    rows = transformer.transform(rows)
+                rows = apply_recipe(
+                    batch, cut.sample_rate, member.sample_rate, member.normalise, transformers
+                )
                 pieces.append((classifier.presence if presence else classifier.predict_proba)(rows))
             scores.append(np.concatenate(pieces, dtype=np.float32))
         return blend(scores, [member.weight for member in self.header.members], presence)

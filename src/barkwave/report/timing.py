@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from barkwave.audio.prepare import prepare
+from barkwave.audio.prepare import apply_recipe
 from barkwave.core.method import Method
 from barkwave.hints import Floats, Ints
 
@@ -24,15 +24,12 @@ def listening_cost(
 ) -> np.ndarray:
     """Processor seconds for each second of audio, from clips in memory to scores."""
     clips = _batch(pieces)
-    stages = [method.build() for method in methods]
+    transformers = [method.build() for method in methods]
 
     def listen() -> None:
-        values = prepare(clips, from_rate, to_rate, normalise)
-        for stage in stages:
-            values = stage.transform(values)
-        model.predict_proba(values)
+        model.predict_proba(apply_recipe(clips, from_rate, to_rate, normalise, transformers))
 
-    listen()  # compiling and loading are paid once, however much audio follows
+    listen()  # Compiling and loading are paid once, however much audio follows.
     start, rounds = time.process_time(), 0
     while (spent := time.process_time() - start) < LEAST_SECONDS:
         listen()

@@ -1,6 +1,6 @@
-"""From audio to features, as a recipe does it."""
+"""A recipe in two steps, so that several features can share one enhancer's audio."""
 
-from barkwave.audio.prepare import prepare
+from barkwave.audio.prepare import apply_recipe
 from barkwave.core.method import Method
 from barkwave.hints import Floats
 
@@ -8,8 +8,8 @@ from barkwave.hints import Floats
 def enhance(
     clips: Floats, from_rate: int, to_rate: int, normalise: bool, enhancer: Method | None
 ) -> Floats:
-    clips = prepare(clips, from_rate, to_rate, normalise)
-    return enhancer.build().transform(clips) if enhancer else clips
+    transformers = [enhancer.build()] if enhancer else []
+    return apply_recipe(clips, from_rate, to_rate, normalise, transformers)
 
 
 def extract(clips: Floats, feature: Method) -> Floats:
