@@ -24,7 +24,7 @@ from barkwave.classify import (
     SubspaceDiscriminant,
     svm,
 )
-from barkwave.classify.reduce import pca_lda
+from barkwave.classify.lda import pca_lda
 
 KERNELS = {
     "linear": {"kernel": "poly", "degree": 1},
@@ -78,8 +78,20 @@ def test_nearest_clip_settles_a_tied_vote():
     assert list(knn.predict([[0.4], [0.6]])) == ["a", "b"]
 
 
-def test_discriminant_with_a_singular_covariance_and_wild_scales():
-    X, y, tests, truth = blobs(3, width=128, spread=0.5, train=30)
+def test_equally_near_clips_all_vote_whatever_their_order():
+    knn = KNN(neighbours=1).fit(np.zeros((4, 2)), ["a", "b", "b", "b"])
+    np.testing.assert_allclose(knn.predict_proba([[0, 0]]), [[0.25, 0.75]])
+
+
+@pytest.mark.parametrize("method", [LinearDiscriminant(), SVM(reduce="pca-lda")], ids=repr)
+def test_classes_with_no_spread_are_told_apart(method):
+    X, y = np.eye(3).repeat(4, axis=0), np.arange(3).repeat(4)
+    assert method.fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("clips", [30, 300], ids=["fewer clips than values", "more"])
+def test_discriminant_equals_the_textbook_at_wild_scales(clips):
+    X, y, tests, truth = blobs(3, width=128, spread=0.5, train=clips)
     means = np.stack([X[y == code].mean(axis=0) for code in range(3)])
     covariance = np.cov((X - means[y]).T, ddof=3)
     weights = np.linalg.solve(0.99 * covariance + 0.01 * np.diag(np.diag(covariance)), means.T)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from barkwave.classify.numerics import Doubles, chunks, fit_scaler, squared_distances, standardise
+from barkwave.classify.numerics import Doubles, fit_scaler, standardise
 from barkwave.classify.tabular import Arrays, TabularClassifier
 from barkwave.hints import Count, Floats, Ints
 
@@ -33,14 +33,20 @@ class KNN(TabularClassifier):
         return scaler | {"rows": table.copy(), "codes": codes}
 
     def _score(self, model: Arrays, table: Floats) -> Doubles:
+        from sklearn.metrics import pairwise_distances_chunked
+
         known = standardise(model, model["rows"])
         ballots = np.eye(len(self.classes_))[model["codes"]]
         last = min(self.neighbours, len(known)) - 1
-        shares = []
-        for chunk in chunks(table, len(known)):
-            distances = squared_distances(standardise(model, chunk), known)
+
+        # KNeighborsClassifier would settle equal distances by the order of the training clips.
+        def vote(distances: Doubles, start: int) -> Doubles:
             nearest = distances == distances.min(axis=1, keepdims=True)
             near = distances <= np.partition(distances, last, axis=1)[:, [last]]
             votes = near @ ballots + CASTING_VOTE * (nearest @ ballots)
-            shares.append(votes / votes.sum(axis=1, keepdims=True))
-        return np.vstack(shares)
+            return votes / votes.sum(axis=1, keepdims=True)
+
+        shares = pairwise_distances_chunked(
+            standardise(model, table), known, reduce_func=vote, working_memory=16, squared=True
+        )
+        return np.vstack(list(shares))

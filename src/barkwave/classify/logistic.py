@@ -5,7 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from barkwave.classify.numerics import Doubles, Priors, class_weight, fit_scaler, standardise
+from barkwave.classify.numerics import (
+    Doubles,
+    Priors,
+    class_weight,
+    fit_scaler,
+    linear_scores,
+    standardise,
+)
 from barkwave.classify.tabular import Arrays, TabularClassifier
 from barkwave.hints import Count, Floats, Ints, Positive
 
@@ -26,14 +33,12 @@ class Logistic(TabularClassifier):
         from sklearn.linear_model import LogisticRegression
 
         scaler, classes = fit_scaler(table), len(self.classes_)
-        weights, bias = np.zeros((classes, table.shape[1]), np.float32), np.zeros(classes)
+        weights, bias = np.zeros((classes, table.shape[1])), np.zeros(classes)
         if classes > 1:
             fitted = LogisticRegression(
                 C=self.c, max_iter=self.iterations, class_weight=class_weight(self.priors)
             ).fit(standardise(scaler, table).astype(np.float32), codes)
-            # With two classes there is one row: the second class against a first held at zero.
-            rows = len(fitted.coef_)
-            weights[-rows:], bias[-rows:] = fitted.coef_, fitted.intercept_
+            weights, bias = linear_scores(fitted)
         return scaler | {"weights": weights, "bias": bias}
 
     def _score(self, model: Arrays, table: Floats) -> Doubles:

@@ -7,14 +7,7 @@ import numpy as np
 from annotated_types import Ge, Le
 from scipy.special import softmax
 
-from barkwave.classify.numerics import (
-    Doubles,
-    Priors,
-    class_means,
-    fit_scaler,
-    log_priors,
-    standardise,
-)
+from barkwave.classify.numerics import Doubles, Priors, fit_scaler, log_priors, standardise
 from barkwave.classify.tabular import Arrays, TabularClassifier
 from barkwave.hints import Floats, Ints
 
@@ -30,10 +23,12 @@ class NaiveBayes(TabularClassifier):
     priors: Priors = "empirical"
 
     def _learn(self, table: Floats, codes: Ints, band: int) -> Arrays:
+        from sklearn.naive_bayes import GaussianNB
+
         scaler = fit_scaler(table)
-        scaled = standardise(scaler, table)
-        means = class_means(scaled, codes)
-        variances = class_means((scaled - means[codes]) ** 2, codes) + self.smoothing
+        # scikit-learn's own smoothing would be zero where no value varies.
+        fitted = GaussianNB(var_smoothing=0).fit(standardise(scaler, table), codes)
+        means, variances = fitted.theta_, fitted.var_ + self.smoothing
         offsets = -0.5 * (np.log(variances) + means**2 / variances).sum(axis=1)
         # The log density, expanded as a quadratic in the values.
         return scaler | {

@@ -30,9 +30,11 @@ def standardise(model: dict[str, NDArray[Any]], table: Floats) -> Doubles:
     return scaled.clip(-FARTHEST, FARTHEST, out=scaled)
 
 
-def class_means(table: Doubles, codes: Ints) -> Doubles:
-    """`(classes, values)`."""
-    return np.stack([table[codes == code].mean(axis=0) for code in range(codes.max() + 1)])
+def linear_scores(fitted: Any) -> tuple[Doubles, Doubles]:
+    """A fitted scikit-learn linear model's weights `(classes, values)` and biases `(classes,)`."""
+    # With two classes it holds one row: the second class, against a first that is fixed at zero.
+    first = len(fitted.classes_) - len(fitted.coef_)
+    return np.pad(fitted.coef_, ((first, 0), (0, 0))), np.pad(fitted.intercept_, (first, 0))
 
 
 def log_priors(codes: Ints, priors: Priors) -> Doubles:
@@ -43,15 +45,6 @@ def log_priors(codes: Ints, priors: Priors) -> Doubles:
 def class_weight(priors: Priors) -> str | None:
     """The same choice, as scikit-learn spells it."""
     return None if priors == "empirical" else "balanced"
-
-
-def squared_distances(rows: Doubles, others: Doubles) -> Doubles:
-    """`(rows, others)`, by one matrix product."""
-    squares = rows @ others.T
-    squares *= -2
-    squares += np.einsum("ij,ij->i", others, others)
-    squares += np.einsum("ij,ij->i", rows, rows)[:, None]
-    return np.maximum(squares, 0, out=squares)
 
 
 def chunks(table: Floats, values_per_row: int) -> list[Floats]:

@@ -2,22 +2,21 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from annotated_types import Gt, Le
 from scipy.special import softmax
 
+from barkwave.classify.lda import pca_lda
 from barkwave.classify.numerics import (
     Doubles,
     Priors,
     chunks,
     class_weight,
     fit_scaler,
-    squared_distances,
     standardise,
 )
-from barkwave.classify.reduce import pca_lda
 from barkwave.classify.tabular import Arrays, TabularClassifier
 from barkwave.hints import Floats, Ints, Positive
 
@@ -70,12 +69,8 @@ class SVM(TabularClassifier):
         if len(points) <= MOST_GRAM_ROWS:
             machine.set_params(kernel="precomputed").fit(self._kernel(points, points), codes)
         else:
-            machine.set_params(
-                kernel="rbf" if self.kernel == "rbf" else "poly",
-                gamma=self.gamma / points.shape[1],
-                degree=2 if self.kernel == "quadratic" else 1,
-                coef0=float(self.kernel == "quadratic"),
-            ).fit(points, codes)
+            name, settings = self._kernel_settings(points.shape[1])
+            machine.set_params(kernel=name, **settings).fit(points, codes)
         # scikit-learn turns the sign round when there are two classes.
         sign = -1 if len(self.classes_) == 2 else 1
         return machine.support_, machine.dual_coef_, sign * machine.intercept_
@@ -102,14 +97,14 @@ class SVM(TabularClassifier):
         return scaled @ model["projection"] if self.reduce == "pca-lda" else scaled
 
     def _kernel(self, rows: Doubles, others: Doubles) -> Doubles:
-        gamma = self.gamma / rows.shape[1]
+        from sklearn.metrics import pairwise_kernels
+
+        name, settings = self._kernel_settings(rows.shape[1])
+        return pairwise_kernels(rows, others, name, **settings)
+
+    def _kernel_settings(self, width: int) -> tuple[str, dict[str, Any]]:
+        """The kernel, as scikit-learn spells it."""
         if self.kernel == "rbf":
-            gram = squared_distances(rows, others)
-            gram *= -gamma
-            return np.exp(gram, out=gram)
-        gram = rows @ others.T
-        gram *= gamma
-        if self.kernel == "quadratic":
-            gram += 1
-            gram *= gram
-        return gram
+            return "rbf", {"gamma": self.gamma / width}
+        degree = 2 if self.kernel == "quadratic" else 1
+        return "poly", {"gamma": self.gamma / width, "degree": degree, "coef0": degree - 1}

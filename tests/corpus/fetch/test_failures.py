@@ -95,6 +95,12 @@ def test_a_service_that_refuses_or_is_down_is_left_alone(xc, api, fault, request
     assert len(api.log) == requests
 
 
+def test_a_busy_service_is_given_longer_pauses_and_the_pace_holds_afterwards(xc, api, cdn):
+    api.first["/recordings"] = [reply(status=503)] * 3
+    assert xc.fetch(1).fetched == ["XC1"]
+    assert [request.at for request in api.log + cdn.log] == [0, 1, 5, 21, 22]
+
+
 def test_an_oversized_file_is_refused(xc, monkeypatch):
     monkeypatch.setattr(client, "LARGEST_FILE", 100)
     assert "over the limit" in xc.fetch(1).failures[0].reason

@@ -1,4 +1,4 @@
-"""Polite HTTP: paced, retried, bounded in size, and discreet about the API key."""
+"""An HTTP client that paces and retries its requests, limits their size, and hides the API key."""
 
 import io
 import logging
@@ -12,8 +12,9 @@ from typing import BinaryIO, Self, TypeVar
 
 import requests
 from pydantic import BaseModel, ValidationError
+from requests.adapters import HTTPAdapter
+from urllib3 import BaseHTTPResponse, Retry
 from urllib3.exceptions import HTTPError, InvalidHeader
-from urllib3.util import Retry
 
 from barkwave.errors import BarkwaveError
 
@@ -29,7 +30,7 @@ _BROKEN_LINE = (
     requests.Timeout,
     requests.exceptions.ChunkedEncodingError,
 )
-_URL_LOGGERS = ("urllib3.connectionpool", "urllib3.connection")
+_URL_LOGGERS = ("urllib3.connectionpool", "urllib3.connection", "urllib3.util.retry")
 
 Answer = TypeVar("Answer", bound=BaseModel)
 log = logging.getLogger(__name__)
@@ -42,13 +43,32 @@ class Stop(BarkwaveError):
 class Unavailable(BarkwaveError):
     """A fault that may pass: a broken connection, or a busy server."""
 
-    def __init__(self, message: str, *, wait_s: float = 0, throttled: bool = False) -> None:
-        super().__init__(message)
-        self.wait_s, self.throttled = wait_s, throttled
+
+class _StatusRetry(Retry):
+    """urllib3's retries, with our pauses. Its own first pause is zero, which breaks the pace."""
+
+    def sleep(self, response: BaseHTTPResponse | None = None) -> None:
+        assert response is not None  # only statuses are retried
+        wait_s = max(_asked_wait_s(response), PAUSES_S[len(self.history) - 1])
+        log.warning("The service answered %d; trying again in %.0f s", response.status, wait_s)
+        time.sleep(wait_s)
+
+
+_RETRY = _StatusRetry(
+    status=len(PAUSES_S),
+    status_forcelist=[HTTPStatus.TOO_MANY_REQUESTS, *range(500, 600)],
+    raise_on_status=False,
+    connect=0,
+    read=False,
+    other=0,
+)
 
 
 def key_from(variable: str, issuer: str) -> str:
-    """The API key in an environment variable. Its alphabet gives it one spelling to hide."""
+    """The API key in an environment variable.
+
+    It may hold only characters that URLs leave unescaped, so that it has one spelling to hide.
+    """
     key = os.environ.get(variable, "").strip()
     if not re.fullmatch(r"[A-Za-z0-9_-]{6,}", key):
         fault = "does not look like an API key" if key else "is not set"
@@ -76,6 +96,8 @@ class Client:
         self._ready_at = 0.0
         self._session = requests.Session()
         self._session.headers["User-Agent"] = f"barkwave/{version('barkwave')}"
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
 
     def __enter__(self) -> Self:
         for name in _URL_LOGGERS:
@@ -111,55 +133,49 @@ class Client:
     def _get(
         self, url: str, sink: BinaryIO, limit: int, query: Mapping[str, str | int] | None = None
     ) -> None:
+        """Start again when the line breaks. urllib3 cannot do that once a body has begun."""
         sizes: list[int] = []
-        for pause_s in (*PAUSES_S, None):
-            time.sleep(max(0, self._ready_at - time.monotonic()))
-            self._ready_at = time.monotonic() + self.interval_s
+        for pause_s in (0, *PAUSES_S):
+            time.sleep(max(pause_s, self._ready_at - time.monotonic()))
             try:
-                # An answer that ends only when the line closes looks whole even if the line broke.
+                # With no stated length, a cut looks like the end, so two tries have to agree.
                 if self._try(url, sink, limit, query) or sink.tell() == max(sizes, default=-1):
                     return
                 sizes.append(sink.tell())
-                raise Unavailable(f"{printable(url)} states no length, so it may be cut short")
-            except Unavailable as fault:
-                if fault.wait_s > LONGEST_WAIT_S or (pause_s is None and fault.throttled):
-                    wait = f"{fault.wait_s:.0f} s or more"
-                    raise Stop(f"{fault}. Wait {wait}, then run the same command") from None
-                wait_s = max(fault.wait_s, pause_s or 0, self.interval_s)
-                self._ready_at = time.monotonic() + wait_s
-                if pause_s is None:
-                    raise
-                log.warning("%s; trying again in %.0f s", fault, wait_s)
+                fault = f"{printable(url)} states no length, so it may be cut short"
+            except BarkwaveError:
+                raise
+            except (requests.RequestException, HTTPError, ValueError) as error:
+                # Their own messages quote the query string, and so the key.
+                fault = f"could not get {printable(url)} ({type(error).__name__})"
+                if not isinstance(error, _BROKEN_LINE):
+                    raise BarkwaveError(fault) from None
+            log.warning("%s", fault)
+        raise Unavailable(fault)
 
     def _try(
         self, url: str, sink: BinaryIO, limit: int, query: Mapping[str, str | int] | None
     ) -> bool:
-        """Whether a cut would have shown: in JSON, or against a stated length or last chunk."""
+        """Download once. Returns False if a cut in the answer could have gone unnoticed."""
         keyed = query is not None
         sink.seek(0)
         sink.truncate()
-        try:
-            with self._session.get(
-                url,
-                params=None if query is None else {**query, **self._params},
-                headers=self._headers if keyed else None,
-                allow_redirects=not keyed,  # a redirect could carry the key to another host
-                stream=True,
-                timeout=TIMEOUT_S,
-            ) as response:
-                if response.status_code != HTTPStatus.OK:
-                    raise self._refusal(url, response, keyed)
-                for chunk in response.iter_content(1 << 16):
-                    if sink.tell() + len(chunk) > limit:
-                        raise BarkwaveError(f"{url} is over the limit of {limit >> 20} MiB")
-                    sink.write(chunk)
-                return keyed or "Content-Length" in response.headers or bool(response.raw.chunked)
-        except BarkwaveError:
-            raise
-        except (requests.RequestException, HTTPError, ValueError) as error:
-            # Their own messages quote the query string, and so the key.
-            kind = Unavailable if isinstance(error, _BROKEN_LINE) else BarkwaveError
-            raise kind(f"could not get {printable(url)} ({type(error).__name__})") from None
+        with self._session.get(
+            url,
+            params=None if query is None else {**query, **self._params},
+            headers=self._headers if keyed else None,
+            allow_redirects=not keyed,  # a redirect could carry the key to another host
+            stream=True,
+            timeout=TIMEOUT_S,
+        ) as response:
+            self._ready_at = time.monotonic() + self.interval_s
+            if response.status_code != HTTPStatus.OK:
+                raise self._refusal(url, response, keyed)
+            for chunk in response.iter_content(1 << 16):
+                if sink.tell() + len(chunk) > limit:
+                    raise BarkwaveError(f"{url} is over the limit of {limit >> 20} MiB")
+                sink.write(chunk)
+            return keyed or "Content-Length" in response.headers or bool(response.raw.chunked)
 
     def _refusal(self, url: str, response: requests.Response, keyed: bool) -> BarkwaveError:
         status = response.status_code
@@ -168,10 +184,10 @@ class Client:
             said = next(response.iter_content(1 << 16), b"").decode(errors="replace")
             message += f": {printable(self._hide(said))[:300]}"
         if status == HTTPStatus.TOO_MANY_REQUESTS:
-            wait_s = _retry_after_s(response) or THROTTLED_PAUSE_S
-            return Unavailable(message, wait_s=wait_s, throttled=True)
+            return _come_back_later(message, _asked_wait_s(response.raw))
         if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-            return Unavailable(message, wait_s=_retry_after_s(response))
+            self._ready_at += _asked_wait_s(response.raw)
+            return Unavailable(message)
         if keyed and status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             return Stop(f"{message}. Check your API key")
         if keyed and response.is_redirect:
@@ -191,8 +207,16 @@ def printable(text: str) -> str:
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
 
 
-def _retry_after_s(response: requests.Response) -> float:
+def _asked_wait_s(response: BaseHTTPResponse) -> float:
+    """How long a refusal asks us to wait. Raises `Stop` if that is too long."""
     try:
-        return Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+        wait_s = _RETRY.get_retry_after(response) or 0
     except InvalidHeader:
-        return 0
+        wait_s = 0
+    if wait_s > LONGEST_WAIT_S:
+        raise _come_back_later(f"The service answered {response.status}", wait_s)
+    return wait_s or (THROTTLED_PAUSE_S if response.status == HTTPStatus.TOO_MANY_REQUESTS else 0)
+
+
+def _come_back_later(message: str, wait_s: float) -> Stop:
+    return Stop(f"{message}. Wait {wait_s:.0f} s or more, then run the same command")
