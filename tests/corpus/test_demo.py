@@ -100,3 +100,35 @@ def test_test_noise_is_heard_nowhere_else(underwater, scenes):
 def test_impossible_sizes_are_refused(settings, key):
     with pytest.raises(BarkwaveError, match=key):
         corpus(**settings)
+
+
+@pytest.mark.parametrize("use", ["test", "train"])
+@pytest.mark.parametrize(
+    ("rate", "rumble_hz", "low", "high"),
+    [
+        (256_000, 25_000, 45_000, 82_000),
+        (384_000, 300, 45_000, 82_000),
+        (48_000, 8000, 16_000, 20_000),
+        (2000, 30, 60, 200),
+        (1000, 7, 14, 60),
+    ],
+)
+def test_noise_reaches_the_band_of_a_study(use, rate, rumble_hz, low, high):
+    made = demo_noise(use=use, underwater=False, seed=0, sample_rate=rate, rumble_hz=rumble_hz)
+    for recording in made.recordings[::2]:
+        sound = replace(recording.sound, seconds=20 / low**0.5)
+        samples = audio(sound, rate)
+        assert len(samples) == pytest.approx(sound.seconds * rate, rel=0.01)
+        power = np.abs(np.fft.rfft(samples)) ** 2
+        hertz = np.fft.rfftfreq(len(samples), 1 / rate)
+        assert power[(hertz > low) & (hertz < high)].sum() > 0.002 * power.sum(), recording.label
+
+
+@pytest.mark.parametrize(
+    ("underwater", "rate", "rumble_hz"), [(False, 48_000, 300), (True, 4000, 20), (True, 4000, 300)]
+)
+def test_noise_stays_as_it_is_in_an_ordinary_study(underwater, rate, rumble_hz):
+    made = demo_noise(
+        use="test", underwater=underwater, seed=0, sample_rate=rate, rumble_hz=rumble_hz
+    )
+    assert made.recordings == noise("test", underwater)

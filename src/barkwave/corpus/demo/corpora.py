@@ -1,9 +1,10 @@
 """The demo's corpora and noise. Listing them synthesises nothing."""
 
+import math
 from collections.abc import Iterable
 from typing import Literal
 
-from barkwave.corpus.demo.scenes import Scene
+from barkwave.corpus.demo.scenes import Scene, Transposed
 from barkwave.corpus.demo.voices import BIRDS, FISH, MAMMALS, Voice
 from barkwave.corpus.recording import Corpus, Recording, Sound
 from barkwave.errors import BarkwaveError
@@ -18,6 +19,8 @@ NOISE_SECONDS = 30.0
 _FAMILIES = {"animals": [*BIRDS, *MAMMALS], "birds": [*BIRDS], "fish": [*FISH]}
 _MOST_CLASSES = {"animals": 10_000, "birds": 10_000, "fish": len(FISH), "underwater": 3}
 _SEA = {"ship": "ship", "wind": "sea_wind"}
+#: The scenes on land, and under water, suit calls that lie above a `rumble_hz` in this range.
+_SUITED_RUMBLE_HZ = {False: (150, 500), True: (20, 500)}
 
 
 def demo_corpus(*, kind: Kind, classes: int, recordings: int, seconds: float, seed: int) -> Corpus:
@@ -41,8 +44,18 @@ def demo_corpus(*, kind: Kind, classes: int, recordings: int, seconds: float, se
     )
 
 
-def demo_noise(*, use: Literal["test", "train"], underwater: bool, seed: int) -> Corpus:
-    """Noise labelled by scene. No scene serves both for testing and for training."""
+def demo_noise(
+    *,
+    use: Literal["test", "train"],
+    underwater: bool,
+    seed: int,
+    sample_rate: int = 8000,
+    rumble_hz: float = 300,
+) -> Corpus:
+    """Noise labelled by scene, in the band of a study with this `sample_rate` and `rumble_hz`.
+
+    No scene serves both for testing and for training.
+    """
     if use == "train":
         names = (
             ["rain", "surf", "rotor"] if underwater else ["rain", "surf", "fire", "rotor", "saw"]
@@ -50,11 +63,31 @@ def demo_noise(*, use: Literal["test", "train"], underwater: bool, seed: int) ->
     else:
         names = [*_SEA] if underwater else ["water", "wind", "traffic", "babble"]
     scenes = _SEA if underwater else {}
+    speed = _speed(sample_rate, rumble_hz, underwater)
+
+    def scene(name: str, take: int) -> Scene:
+        if speed == 1:
+            return Scene(seed, NOISE_SECONDS, name, use, take)
+        # Higher calls get shorter clips, so they need less noise, and each second costs more.
+        return Transposed(seed, math.ceil(NOISE_SECONDS / speed**0.5), name, use, take, speed)
+
     return _corpus(
-        (name, Scene(seed, NOISE_SECONDS, scenes.get(name, name), use, take), take)
+        (name, scene(scenes.get(name, name), take), take)
         for name in names
         for take in range(NOISE_TAKES)
     )
+
+
+def _speed(sample_rate: int, rumble_hz: float, underwater: bool) -> float:
+    """How much faster the scenes are played to reach a study's band: a power of two.
+
+    The band is judged from parameters, not from the calls, so a new recording changes no noise.
+    """
+    lowest, highest = _SUITED_RUMBLE_HZ[underwater]
+    speed = max(rumble_hz, 1) / min(max(rumble_hz, lowest), highest)
+    if sample_rate > 48_000:  # only ultrasound needs such a rate
+        speed = max(speed, sample_rate / 24_000)
+    return 2.0 ** round(math.log2(speed))
 
 
 def _member(

@@ -1,6 +1,6 @@
 """Invented noise scenes, on land and under water."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from barkwave.corpus.demo.synthesis import Bed, Note, Score, Synthetic, generator, log_uniform
+from barkwave.hints import Floats
 
 
 def _scatter(rng: Generator, seconds: float, per_second: float, **ranges: Any) -> list[Note]:
@@ -124,3 +125,18 @@ class Scene(Synthetic):
 
     def score(self) -> Score:
         return SCENES[self.name](generator(self.digest), self.seconds)
+
+
+@dataclass(frozen=True)
+class Transposed(Scene):
+    """A scene played `speed` times as fast, which multiplies every frequency in it by that."""
+
+    speed: float
+
+    @property
+    def sample_rate(self) -> int:
+        return round(super().sample_rate * self.speed)
+
+    def blocks(self, sample_rate: int) -> Iterator[Floats]:
+        scene = Scene(self.seed, self.seconds * self.speed, self.name, self.use, self.take)
+        return scene.blocks(round(sample_rate / self.speed))
