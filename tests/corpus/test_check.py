@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -78,7 +79,7 @@ def test_annotated_classes_are_judged_within_their_events(tmp_path):
     (tmp_path / "a.txt").write_text("0\t0.5\towl\n1.25\t2\twren\n5\t6\twren\n")
     result = check(tmp_path)
     assert [(each.events, each.seconds) for each in result.classes] == [(1, 0.5), (1, 0.75)]
-    assert "in: wren (100%)." in dict(result.warnings)["nyquist"]
+    assert "in: wren (5.96 kHz)." in dict(result.warnings)["nyquist"]
     assert "1 of 3 rows are past the end" in result.skipped[0].reason
 
 
@@ -96,3 +97,10 @@ def test_the_command_prints_users_text_as_it_is(root):
 def test_the_command_imports_nothing_heavy_until_it_runs():
     code = "import sys, barkwave.commands.check; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_calls_below_the_rumble(root):
+    record(root, *(f"toadfish/{n}.wav" for n in range(3)), seconds=2, rate=16000, hertz=200)
+    said = re.search(r"below 300 Hz in: toadfish \((\d+) Hz\)\.", warnings(root)["rumble"])
+    assert int(said[1]) == pytest.approx(200, rel=0.1)
+    assert "rumble" not in warnings(root, rumble_hz=100)

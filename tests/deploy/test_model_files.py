@@ -148,9 +148,10 @@ def test_damaged_and_foreign_files_are_refused(model, tmp_path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda h, a: h.update(version=2, future=1), "version 2.*Upgrade"),
+        (lambda h, a: h.update(version=99, future=1), "version 99.*Upgrade"),
         (lambda h, a: h["clips"].update(length=10**12), "clips.length"),
         (lambda h, a: h.update(thresholds=[0.5]), "one threshold"),
+        (lambda h, a: h.update(bands_hz=[[1, 2, 3]]), "one band"),
         (lambda h, a: h.update(background=False), "classes are not its labels"),
         (lambda h, a: h["members"][0]["feature"].update(name="os:system"), "unknown feature"),
         (lambda h, a: h["members"][0]["classifier"].update(trees=10**9), "trees"),

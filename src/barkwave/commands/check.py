@@ -10,6 +10,7 @@ def check(
     path: Annotated[Path, Argument(help="A folder of recordings, or a manifest.")],
     sample_rate: Annotated[int, Option(min=1, help="The study's sample rate, in Hz.")] = 8000,
     folds: Annotated[int, Option(min=2, help="The study's number of folds.")] = 3,
+    rumble_hz: Annotated[float, Option(min=0, help="The study's clips.rumble_hz.")] = 300,
     label_column: Annotated[
         str | None, Option(help="The column of the manifest or Raven tables that holds labels.")
     ] = None,
@@ -21,5 +22,11 @@ def check(
     from barkwave.corpus.check_print import print_check
 
     with Console(stderr=True).status("Reading the recordings"):
-        result = check_corpus(path, sample_rate=sample_rate, folds=folds, label_column=label_column)
+        result = check_corpus(
+            path,
+            sample_rate=sample_rate,
+            folds=folds,
+            rumble_hz=rumble_hz,
+            label_column=label_column,
+        )
     print_check(result)

@@ -6,18 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import numpy as np
-
+from barkwave.corpus import bands
 from barkwave.corpus.assemble import EmptyClass, some
+from barkwave.corpus.bands import Part
 from barkwave.corpus.open import open_corpus
-from barkwave.corpus.pitch import call_spectrum
-from barkwave.corpus.recording import BACKGROUND, Corpus, Event, Recording, Skipped
+from barkwave.corpus.recording import BACKGROUND, Corpus, Skipped
 
-Kind = Literal["skipped", "classes", "duplicates", "groups", "rate", "nyquist"]
+Kind = Literal["skipped", "classes", "duplicates", "groups", "rate", "nyquist", "rumble"]
 
-_HEARD_PER_CLASS = 3
-_LOPSIDED = 0.8  # of a class's audio in one group
-_USUAL_RATES = (4000, 8000, 16000, 22050, 32000, 48000, 96000, 192000, 256000, 384000)
+#: A class leans on one group if that holds more than this share of its audio.
+_LOPSIDED = 0.8
 
 
 class ClassSummary(NamedTuple):
@@ -47,35 +45,27 @@ class Check:
     warnings: tuple[Problem, ...]
 
 
-class _Part(NamedTuple):
-    """The stretches of one recording that belong to one class."""
-
-    recording: Recording
-    events: list[Event]
-
-
 def check(
-    path: Path, *, sample_rate: int = 8000, folds: int = 3, label_column: str | None = None
+    path: Path,
+    *,
+    sample_rate: int = 8000,
+    folds: int = 3,
+    rumble_hz: float = 300,
+    label_column: str | None = None,
 ) -> Check:
-    """Describe the corpus at `path`, for a study at this rate and with this many folds."""
+    """Describe the corpus at `path`, for a study with these settings."""
     warnings = []
     try:
         corpus = open_corpus(path, label_column=label_column)
     except EmptyClass as error:  # stops a study, but the rest is still worth seeing
         corpus = error.rest
         warnings.append(Problem("classes", str(error)))
-    classes = _by_class(corpus)
+    classes = bands.by_class(corpus.recordings)
     targets = {label: parts for label, parts in classes.items() if label != BACKGROUND}
-    if corpus.skipped:
-        count = len({each.path for each in corpus.skipped})
-        warnings.append(Problem("skipped", f"Files left out, in whole or in part: {count}."))
-    if len(targets) < 2:
-        message = f"A study needs two classes or more, and this has {len(targets)}."
-        warnings.append(Problem("classes", message))
-    warnings += _duplicates(corpus)
-    warnings += _groups(targets, folds)
-    warnings += _telltale_rates(targets, sample_rate)
-    warnings += _above_nyquist(targets, sample_rate)
+    measured = bands.named(targets, bands.measure(bands.examples(targets)))
+    warnings += listing_problems(corpus, targets, sample_rate, folds)
+    warnings += [Problem("groups", note) for note in corpus.notes]
+    warnings += band_problems(measured, sample_rate, rumble_hz)
     return Check(
         Path(path),
         len(corpus.recordings),
@@ -87,23 +77,33 @@ def check(
     )
 
 
-def _by_class(corpus: Corpus) -> dict[str, list[_Part]]:
-    classes = defaultdict(list)
-    for recording in corpus.recordings:
-        whole = [Event(0, recording.sound.seconds, recording.label)] if recording.label else []
-        events = defaultdict(list)
-        for event in whole or recording.events:
-            events[event.label].append(event)
-        for label in events.keys() - {""}:
-            classes[label].append(_Part(recording, events[label]))
-    return dict(sorted(classes.items()))
+def listing_problems(
+    corpus: Corpus, classes: dict[str, list[Part]], sample_rate: int, folds: int | None
+) -> Iterator[Problem]:
+    """What can be seen without decoding audio. `folds` is None if groups do not make the split."""
+    if corpus.skipped:
+        count = len({each.path for each in corpus.skipped})
+        yield Problem("skipped", f"Files left out, in whole or in part: {count}.")
+    if len(classes) < 2:
+        yield Problem("classes", f"A study needs two classes or more, and this has {len(classes)}.")
+    yield from _duplicates(corpus)
+    if folds:
+        yield from _groups(classes, folds)
+    yield from _telltale_rates(classes, sample_rate)
 
 
-def _lengths(part: _Part) -> list[float]:
+def band_problems(measured: bands.Bands, sample_rate: int, rumble_hz: float) -> Iterator[Problem]:
+    if message := bands.above_nyquist(measured, sample_rate):
+        yield Problem("nyquist", message)
+    if message := bands.below_rumble(measured, rumble_hz):
+        yield Problem("rumble", message)
+
+
+def _lengths(part: Part) -> list[float]:
     return [event.end_s - event.start_s for event in part.events]
 
 
-def _summary(label: str, parts: list[_Part]) -> ClassSummary:
+def _summary(label: str, parts: list[Part]) -> ClassSummary:
     lengths = [length for part in parts for length in _lengths(part)]
     return ClassSummary(
         label,
@@ -126,7 +126,7 @@ def _duplicates(corpus: Corpus) -> Iterator[Problem]:
         yield Problem("duplicates", message)
 
 
-def _groups(classes: dict[str, list[_Part]], folds: int) -> Iterator[Problem]:
+def _groups(classes: dict[str, list[Part]], folds: int) -> Iterator[Problem]:
     few = []
     for label, parts in classes.items():
         seconds: dict[str, float] = defaultdict(float)
@@ -149,7 +149,7 @@ def _groups(classes: dict[str, list[_Part]], folds: int) -> Iterator[Problem]:
         )
 
 
-def _telltale_rates(classes: dict[str, list[_Part]], study_rate: int) -> Iterator[Problem]:
+def _telltale_rates(classes: dict[str, list[Part]], study_rate: int) -> Iterator[Problem]:
     """A class recorded at a lower rate than another has an empty upper band to be known by."""
     counts = {
         label: Counter(part.recording.sound.sample_rate for part in parts)
@@ -174,26 +174,3 @@ def _telltale_rates(classes: dict[str, list[_Part]], study_rate: int) -> Iterato
                 f"are at {rate} Hz or less, and {share[high]:.0%} of {high}'s. {cure}",
             )
             return
-
-
-def _above_nyquist(classes: dict[str, list[_Part]], study_rate: int) -> Iterator[Problem]:
-    lost, needed = {}, 0.0
-    for label, parts in classes.items():
-        wide = [part for part in parts if part.recording.sound.sample_rate > study_rate]
-        heard = wide[:: max(1, len(wide) // _HEARD_PER_CLASS)][:_HEARD_PER_CLASS]
-        spectra = [call_spectrum(part.recording.sound, part.events) for part in heard]
-        spectra = [(hertz, share) for hertz, share in spectra if share.any()]
-        above = [share[hertz > study_rate / 2].sum() for hertz, share in spectra]
-        if above and np.mean(above) > 0.5:
-            lost[label] = np.mean(above)
-            tops = [hertz[np.argmax(share.cumsum() > 0.9)] for hertz, share in spectra]
-            needed = max(needed, 2 * float(np.median(tops)))
-    if lost:
-        names = [f"{label} ({lost[label]:.0%})" for label in sorted(lost, key=lambda k: -lost[k])]
-        rates = (rate for rate in _USUAL_RATES if rate >= needed and rate > study_rate)
-        yield Problem(
-            "nyquist",
-            f"Most call energy lies above {study_rate / 2:g} Hz, the Nyquist frequency of a study "
-            f"at {study_rate} Hz, in: {some(names, 20)}. "
-            f"Raise `sample_rate` to {next(rates, _USUAL_RATES[-1])}.",
-        )

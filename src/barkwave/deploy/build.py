@@ -25,6 +25,8 @@ from barkwave.study.training import Fit
 VALIDATION_SNR_DB = (-5.0, 15.0)
 #: For a recipe that trains on clean clips, which would else learn that all noisy sound is empty.
 NOISY_COPY = Augment(copies=1, snr_db=(0.0, 20.0))
+#: A label's band is measured on up to this many of its clips.
+CLIPS_FOR_A_BAND = 30
 
 
 def model_view(recipe_name: str) -> Callable[[Graph], Artifact]:
@@ -75,6 +77,7 @@ def model_file(
         members=members,
         labels=tuple(graph.labels),
         calibration=calibration,
+        bands_hz=_bands(graph),
         facts=graph.sources.facts,
         about={
             "study": graph.name,
@@ -83,6 +86,17 @@ def model_file(
             "cross_validated": scores,
         },
     )
+
+
+def _bands(graph: Graph) -> Artifact:
+    clips = []
+    for _, own in graph.table.groupby("label"):
+        chosen = own.iloc[:: -(-len(own) // CLIPS_FOR_A_BAND)].groupby("shard")["row"]
+        clips.append(
+            [(graph.signals.clean(graph.shards[n]).clips, r.to_numpy()) for n, r in chosen]
+        )
+    rate = graph.framing.sample_rate
+    return artifact("report", pack.label_bands, ".npy", clips=clips, sample_rate=rate)
 
 
 def _fit(graph: Graph, recipe: AnyRecipe, side: Mask, background: Background) -> list[Fit]:

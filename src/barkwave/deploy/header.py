@@ -8,10 +8,10 @@ from pydantic import AfterValidator, model_validator
 from barkwave.corpus.recording import BACKGROUND
 from barkwave.corpus.table import clean
 from barkwave.corpus.windows import Framing
-from barkwave.hints import Count, Positive, Share
+from barkwave.hints import Count, NonNegative, Positive, Share
 from barkwave.study.schema import Section
 
-VERSION = 1
+VERSION = 2
 #: In one window, at the rate of any member.
 MOST_SAMPLES = 1 << 24
 
@@ -65,6 +65,9 @@ class Header(Section):
     #: Whether scores have one more column, after the labels', for sound without a target.
     background: bool
     thresholds: tuple[Share, ...]
+    #: For each label, the frequencies below which 10%, 50% and 90% of its energy lies.
+    #: Files of format 1 do not have them.
+    bands_hz: tuple[tuple[NonNegative, NonNegative, NonNegative], ...] | None = None
     facts: dict[Cell, Annotated[dict[Cell, Cell], Len(0, 100)]]
     #: For people to read; nothing in it changes a prediction.
     about: dict[str, Any]
@@ -73,6 +76,8 @@ class Header(Section):
     def _fits_together(self) -> Self:
         if len(self.thresholds) != len(self.labels) or len(set(self.classes)) != len(self.classes):
             raise ValueError("labels should differ, and each have one threshold")
+        if self.bands_hz is not None and len(self.bands_hz) != len(self.labels):
+            raise ValueError("each label should have one band")
         if len({tuple(row) for row in self.facts.values()}) > 1:
             raise ValueError("all facts should have the same columns")
         fastest = max(member.sample_rate for member in self.members)
@@ -84,6 +89,19 @@ class Header(Section):
     def classes(self) -> tuple[str, ...]:
         """The columns of scores."""
         return self.labels + (BACKGROUND,) * self.background
+
+    def labels_above(self, nyquist_hz: float) -> tuple[str, ...] | None:
+        """The labels that have most of their energy above a recording's Nyquist frequency.
+
+        None if the recording lacks some of what the model listens to and the bands are not known.
+        """
+        if nyquist_hz >= self.clips.sample_rate / 2:
+            return ()
+        if self.bands_hz is None:
+            listens_to = max(member.sample_rate for member in self.members) / 2
+            return () if nyquist_hz >= listens_to else None
+        bands = zip(self.labels, self.bands_hz, strict=True)
+        return tuple(label for label, (_, median_hz, _) in bands if median_hz > nyquist_hz)
 
     @property
     def caveats(self) -> list[str]:

@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from barkwave.core.method import Method
 from barkwave.corpus.facts import Facts
+from barkwave.corpus.pitch import band_of_clips
 from barkwave.corpus.windows import Framing
 from barkwave.deploy.container import Arrays, to_bytes
 from barkwave.deploy.header import VERSION, Clips, Header, Settings
+from barkwave.hints import Floats, Ints
 from barkwave.study.schema import GIVEN, validated
 
 
@@ -32,6 +35,7 @@ def pack(
     members: Sequence[Fitted],
     labels: tuple[str, ...],
     calibration: Mapping[str, Any],
+    bands_hz: NDArray[np.float64],
     facts: Facts,
     about: dict[str, Any],
 ) -> bytes:
@@ -45,11 +49,20 @@ def pack(
         "labels": labels,
         "background": len(arrays["0/learned/classes_"]) > len(labels),
         "thresholds": list(calibration["thresholds"]),
+        "bands_hz": bands_hz.tolist(),
         "facts": facts,
         "about": about | {"validation": calibration.get("validation")},
     }
     validated(Header, header)  # never write what could not be read
     return to_bytes(header, arrays)
+
+
+def label_bands(
+    clips: Sequence[Sequence[tuple[Floats, Ints]]], sample_rate: int
+) -> NDArray[np.float64]:
+    """`(labels, 3)` in hertz. Each label's clips come as pairs of a shard's audio and rows."""
+    own = ([clip for audio, rows in pieces for clip in audio[rows]] for pieces in clips)
+    return np.array([band_of_clips(each, sample_rate) or (0, 0, 0) for each in own], float)
 
 
 def _describe(member: Fitted, number: int, arrays: Arrays) -> dict[str, Any]:
