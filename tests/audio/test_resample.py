@@ -35,9 +35,9 @@ def test_a_clip_does_not_depend_on_its_batch(from_rate, to_rate, samples):
     np.testing.assert_array_equal(got[1, 2], resample(clips[1, 2], from_rate, to_rate))
 
 
-@given(RATES, RATES, st.lists(st.integers(0, 9000), max_size=6), st.sampled_from([(), (1,), (2,)]))
-def test_a_stream_does_not_depend_on_where_it_is_cut(from_rate, to_rate, cuts, channels):
-    sound = noise(*channels, 9001)
+@given(RATES, RATES, st.lists(st.integers(0, 9000), max_size=6))
+def test_a_stream_does_not_depend_on_where_it_is_cut(from_rate, to_rate, cuts):
+    sound = noise(9001)
 
     def streamed(blocks):
         return np.concatenate(list(resample_blocks(blocks, from_rate, to_rate)), axis=-1)

@@ -1,7 +1,6 @@
 import csv
 import io
 import os
-import struct
 import subprocess
 import sys
 import tracemalloc
@@ -14,12 +13,11 @@ from references.deployed import record, soundscape
 from typer.testing import CliRunner
 
 from barkwave.audio.frame import cut
-from barkwave.audio.read import read, read_header
+from barkwave.audio.read import open_audio, read
 from barkwave.cli import app
 from barkwave.corpus.open import open_corpus
 from barkwave.corpus.windows import Framing
 from barkwave.deploy import load_model, predict, scan
-from barkwave.deploy.clock import start_time
 from barkwave.deploy.container import read_contents, to_bytes
 from barkwave.deploy.events import merge
 from barkwave.deploy.ledger import open_ledger
@@ -84,7 +82,7 @@ def test_crowsetta_and_our_own_readers_read_the_tables_back(model, card, format)
 @pytest.mark.parametrize(("suffix", "rate"), [("wav", 44100), ("flac", 8000), ("mp3", 16000)])
 def test_windows_read_from_the_middle_are_those_of_the_whole_file(tmp_path, suffix, rate):
     path = record(tmp_path / f"a.{suffix}", soundscape(20.3, [(0, 21, "owl")], rate), rate)
-    sliding = Sliding(path, read_header(path), Framing(8000, 800, 400, None, 300))
+    sliding = Sliding(open_audio(path), Framing(8000, 800, 400, None, 300))
     (block,) = sliding.blocks(1000)
     batches = sliding.batches(block)
     assert len(batches) > 2
@@ -117,7 +115,7 @@ def test_memory_does_not_grow_with_the_recording(model, tmp_path):
 
 def test_overlapping_labels_are_separate_events_and_gaps_divide_them(tmp_path):
     path = record(tmp_path / "a.wav", np.zeros(80_000))
-    sliding = Sliding(path, read_header(path), Framing(8000, 8000, 4000, None, 300))
+    sliding = Sliding(open_audio(path), Framing(8000, 8000, 4000, None, 300))
     hits = [(0, 0, 0, 0.5), (0, 0, 2, 0.75), (0, 1, 1, 0.5), (0, 0, 5, 1), (1, 0, 18, 0.25)]
     assert merge(np.array(hits, HIT), sliding).tolist() == [
         (0, 2, 0, 0, 0.75),
@@ -281,41 +279,6 @@ def test_predict_takes_any_rate_and_length_and_goes_on_past_a_bad_file(model, tm
     assert sum(each.score for each in predict(model, files[0], top=9)) == pytest.approx(1)
     for audio in (soundscape(2, []), np.zeros(8000)):
         assert predict(model, record(tmp_path / "empty.wav", audio))[0].label == "background"
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("20210612_053000.WAV", "2021-06-12T05:30:00"),
-        ("243B1F055B_20210612_053000T.WAV", "2021-06-12T05:30:00"),
-        ("S4A20201_20210612_053000.wav", "2021-06-12T05:30:00"),
-        ("SITE__0__20210612$053000.wav", "2021-06-12T05:30:00"),
-        ("AMAR173.1.20190920T163858Z.wav", "2019-09-20T16:38:58+00:00"),
-        ("pond 2021-06-12 05-30-07+0200.flac", "2021-06-12T05:30:07+02:00"),
-        ("20170116_1130_.flac", "2017-01-16T11:30:00"),
-        ("67416073.210610033655.wav", "2021-06-10T03:36:55"),
-        ("5E90A4D4.WAV", "2020-04-10T16:54:44+00:00"),
-        ("20211345_053000.wav", None),
-        ("60000001.WAV", None),
-        ("XC123456.mp3", None),
-    ],
-)
-def test_clock_times_from_names(tmp_path, name, expected):
-    (tmp_path / name).touch()
-    time = start_time(tmp_path / name)
-    assert (time and time.isoformat()) == expected
-
-
-@pytest.mark.parametrize("format", ["WAV", "RF64"])
-@pytest.mark.parametrize(
-    ("stamp", "expected"),
-    [("2022-03-04T05:06:07.5-05:00", "2022-03-04T05:06:07.500000-05:00"), ("0", "2021-06-12T05")],
-)
-def test_a_sound_guano_timestamp_comes_before_the_name(tmp_path, format, stamp, expected):
-    path = record(tmp_path / "20210612_053000.wav", np.zeros(100), format=format)
-    guano = f"GUANO|Version: 1.0\nWA|Timestamp: 1999-01-01\nTimestamp: {stamp}\n".encode()
-    path.write_bytes(path.read_bytes() + struct.pack("<4sI", b"guan", len(guano)) + guano)
-    assert start_time(path).isoformat().startswith(expected)
 
 
 def test_help_and_the_start_of_a_scan_import_nothing_heavy():

@@ -29,18 +29,16 @@ def resampled_length(samples: int, from_rate: int, to_rate: int) -> int:
 
 
 def resample_blocks(blocks: Iterable[Floats], from_rate: int, to_rate: int) -> Iterator[Floats]:
-    """Resample consecutive (samples,) or (channels, samples) blocks, wherever they were cut."""
+    """Resample consecutive (samples,) blocks. The result is the same wherever they were cut."""
     if from_rate == to_rate:
         yield from blocks
         return
     step = max(1, _MOST_OUTPUT * from_rate // to_rate)
-    stream = None
+    stream = soxr.ResampleStream(from_rate, to_rate, 1)
     for block in blocks:
-        frames = np.ascontiguousarray(block.T, np.float32)
-        if stream is None:
-            stream = soxr.ResampleStream(from_rate, to_rate, len(np.atleast_2d(block)))
-        for start in range(0, len(frames), step):
-            if len(out := stream.resample_chunk(frames[start : start + step])):
-                yield np.ascontiguousarray(out.T)
-    if stream is not None and len(out := stream.resample_chunk(frames[:0], last=True)):
-        yield np.ascontiguousarray(out.T)
+        for start in range(0, len(block), step):
+            part = np.ascontiguousarray(block[start : start + step], np.float32)
+            if len(out := stream.resample_chunk(part)):
+                yield out
+    if len(out := stream.resample_chunk(np.empty(0, np.float32), last=True)):
+        yield out

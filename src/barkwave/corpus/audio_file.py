@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
-from barkwave.audio.read import read_blocks
+from barkwave.audio.read import Channel, Doubt, open_audio
 from barkwave.core.files import Stamp, digest_of, stamp_of
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats
@@ -17,6 +18,11 @@ class AudioFile:
     frames: int
     sample_rate: int
     channels: int
+    start: datetime | None = None
+    recorder: str = ""  # its serial number, if it states one
+    doubts: tuple[Doubt, ...] = ()
+    #: Whether it is triggered or time-expanded, so that Raven counts its seconds differently.
+    retimed: bool = False
     #: While the file has this stamp it has this digest. None if it was too fresh to be sure.
     stamp: Stamp | None = field(default=None, compare=False, repr=False)
 
@@ -24,10 +30,10 @@ class AudioFile:
     def seconds(self) -> float:
         return self.frames / self.sample_rate
 
-    def blocks(self, sample_rate: int) -> Iterator[Floats]:
+    def blocks(self, sample_rate: int, channel: Channel = "mix") -> Iterator[Floats]:
         """The whole sound, mono, at `sample_rate`; never audio that is not the digest's."""
         stamp = self._verified(self.stamp)
-        for block in read_blocks(self.path, sample_rate):
+        for block in open_audio(self.path).blocks(sample_rate, channel):
             stamp = self._verified(stamp)  # each block, as a reader may stop before the end
             yield block
         self._verified(stamp)

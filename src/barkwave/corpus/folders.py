@@ -1,18 +1,24 @@
 """Find the recordings and tables under a folder."""
 
 import os
+import re
 import unicodedata
 from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from barkwave.audio.read import is_audio
 from barkwave.corpus.recording import Skipped
 from barkwave.errors import BarkwaveError
 
-_DECODED = "wav wave bwf rf64 w64 flac ogg oga opus mp3 mp2 aif aiff aifc au snd caf voc nist sph"
-_NOT_DECODED = "m4a aac wma amr wac w4v wv sud"  # audio all the same, so named when left out
+_DECODED = (
+    "wav wave bwf rf64 w64 flac ogg oga opus mp3 mp2 m4a aac wma amr wv aif aiff aifc au snd caf "
+    "voc nist sph"
+)
+_NOT_DECODED = "wac w4v sud"  # these are audio too, so they are named when they are left out
 AUDIO_SUFFIXES = tuple(f".{suffix}" for suffix in f"{_DECODED} {_NOT_DECODED}".split())
 TABLE_SUFFIXES = (".txt", ".csv", ".tsv")
+_EXTENSION = re.compile(r"\.\d?[a-z][\w~-]*$")
 _SYSTEM_FOLDERS = {
     "__macosx",
     "__pycache__",
@@ -57,7 +63,9 @@ def list_folder(root: Path) -> Listing:
                 if (real := Path(entry).resolve()) not in above:
                     listing.folders.append(path)
                     waiting.append((path + "/", above | {real}))
-            elif name.endswith(AUDIO_SUFFIXES):
+            elif name.endswith(AUDIO_SUFFIXES) or (
+                not _EXTENSION.search(name) and is_audio(Path(entry))
+            ):
                 listing.audio.append(path)
             elif name.endswith(TABLE_SUFFIXES):
                 listing.texts.append(path)

@@ -1,7 +1,6 @@
 """Hash and inspect each recording once, and remember the answer until the file changes."""
 
 import hashlib
-import inspect
 import json
 import os
 import time
@@ -9,13 +8,13 @@ import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import datetime
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-import soundfile
-
-from barkwave.audio.read import UnreadableAudio, is_silent, read_header
-from barkwave.audio.true_length import find_mend
+from barkwave.audio.read import Doubt, UnreadableAudio, open_audio
 from barkwave.core.files import Stamp, digest_of, stamp_of
 from barkwave.corpus.audio_file import AudioFile
 
@@ -30,6 +29,10 @@ class _Entry(NamedTuple):
     frames: int = 0
     sample_rate: int = 0
     channels: int = 0
+    start: str = ""
+    recorder: str = ""
+    doubts: Sequence[Doubt] = ()
+    retimed: bool = False
     problem: str = ""
 
 
@@ -51,8 +54,12 @@ def index_files(paths: Sequence[Path], index: Path | None = None) -> list[AudioF
 
 
 def _sound(path: Path, entry: _Entry) -> AudioFile | str:
-    stamp, digest, frames, sample_rate, channels, problem = entry
-    return problem or AudioFile(path, digest, frames, sample_rate, channels, stamp)
+    stamp, digest, frames, sample_rate, channels, start, recorder, doubts, retimed, problem = entry
+    clock = datetime.fromisoformat(start) if start else None
+    doubts = tuple(map(Doubt._make, doubts))
+    return problem or AudioFile(
+        path, digest, frames, sample_rate, channels, clock, recorder, doubts, retimed, stamp
+    )
 
 
 def _is_current(entry: _Entry | None, path: Path) -> bool:
@@ -67,23 +74,30 @@ def _inspect(path: Path) -> _Entry:
         if not path.is_file():
             return _Entry(problem="not a file" if path.exists() else "no such file")
         now, stamp = time.time_ns(), stamp_of(path)
-        header = read_header(path)
+        audio = open_audio(path)
         digest = digest_of(path)
-        problem = "silent" if is_silent(path) else ""
+        problem = "silent" if audio.is_silent() else ""
     except OSError as error:
         return _Entry(problem=f"cannot be read ({error.strerror})")
     except UnreadableAudio as error:
         return _Entry(problem=error.reason)  # quick to find again, and it may pass
     settled = abs(now - stamp[2]) > SETTLED_NS
-    return _Entry(stamp if settled else None, digest, *header, problem)
+    start = audio.start.isoformat() if audio.start else ""
+    facts = audio.frames, audio.sample_rate, audio.channels, start, audio.recorder, audio.doubts
+    return _Entry(stamp if settled else None, digest, *facts, audio.retimed, problem)
 
 
 def _seal(body: bytes) -> bytes:
     """Differs if the index is damaged, or if other code or another decoder made it."""
-    code = (_inspect, digest_of, read_header, find_mend)
-    makers = b"".join(Path(inspect.getfile(function)).read_bytes() for function in code)
-    decoder = soundfile.__libsndfile_version__.encode()
-    return hashlib.sha256(makers + decoder + body).hexdigest().encode()
+    return hashlib.sha256(_makers() + body).hexdigest().encode()
+
+
+@cache
+def _makers() -> bytes:
+    package = Path(__file__).parents[1]
+    code = "corpus/index core/files audio/read audio/wav audio/compressed audio/clock"
+    sources = b"".join((package / f"{name}.py").read_bytes() for name in code.split())
+    return sources + metadata.version("av").encode()
 
 
 def _load(index: Path) -> dict[str, _Entry]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from barkwave.audio.read import read_blocks, read_header
+from barkwave.audio.read import open_audio
 from barkwave.corpus.recording import BACKGROUND
 from barkwave.corpus.windows import windows
 from barkwave.deploy.model import Model, load_model
@@ -48,9 +48,9 @@ class _File:
     digest = ""
 
     def __init__(self, path: Path) -> None:
-        self._path, header = path, read_header(path)
-        self.seconds = header.seconds
-        self.sample_rate, self.channels = header.sample_rate, header.channels
+        self._audio = audio = open_audio(path)
+        self.seconds = audio.seconds
+        self.sample_rate, self.channels = audio.sample_rate, audio.channels
 
     def blocks(self, sample_rate: int) -> Iterator[Floats]:
-        return read_blocks(self._path, sample_rate)
+        return self._audio.blocks(sample_rate)

@@ -11,11 +11,10 @@ import numpy as np
 from annotated_types import Ge, Gt, Le
 from joblib import cpu_count
 
-from barkwave.audio.read import UnreadableAudio, read_header
+from barkwave.audio.read import UnreadableAudio, open_audio
 from barkwave.core.files import stamp_of
 from barkwave.corpus.recording import Skipped
 from barkwave.deploy import tables
-from barkwave.deploy.clock import start_time
 from barkwave.deploy.container import read_contents
 from barkwave.deploy.events import Detection, Scanned, merge
 from barkwave.deploy.header import Header
@@ -146,8 +145,7 @@ class _Run:
     def _plan(self, found: Found) -> _Planned | None:
         try:
             stamp = stamp_of(found.real)
-            sliding = Sliding(found.real, read_header(found.real), self._framing)
-            start = start_time(found.shown)  # only now, as it would wait for ever on a pipe
+            sliding = Sliding(open_audio(found.shown.absolute()), self._framing)
         except UnreadableAudio as error:
             self._fail(found, error.reason)
             return None
@@ -162,7 +160,11 @@ class _Run:
             Block(sliding, stamp, channels, windows)
             for windows in sliding.blocks(self._options.block_seconds)
         ]
-        return _Planned(found, start, {digest(self._key, block): block for block in blocks})
+        return _Planned(
+            found,
+            sliding.audio.start,
+            {digest(self._key, found.real, block[1:]): block for block in blocks},
+        )
 
     def _finish(self, plan: _Planned) -> None:
         sliding, stamp, channels, _ = next(iter(plan.blocks.values()))
@@ -177,7 +179,7 @@ class _Run:
             merge(np.frombuffer(hits, HIT), sliding),
         )
         self._result.recordings.append(recording)
-        self.finished.add(digest(sliding.path, stamp))
+        self.finished.add(digest(plan.found.real, stamp))
         if self._options.format in TABLES:
             _, lines = TABLES[self._options.format]
             try:

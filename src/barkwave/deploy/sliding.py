@@ -7,29 +7,25 @@ and scored alone. So no result depends on how batches are shared between workers
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import gcd
-from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from barkwave.audio.frame import cut
-from barkwave.audio.read import Header, read_blocks
+from barkwave.audio.read import Audio, Channel
 from barkwave.audio.resample import resampled_length
 from barkwave.corpus.windows import Framing
 from barkwave.hints import Floats, Ints
 
 BATCH_WINDOWS, BATCH_SAMPLES = 128, 1 << 22
-#: Read before a batch's first window, for the decoder and the resampler to settle.
+#: Read before a batch's first window, for the resampler to settle.
 LEAD_SECONDS = 0.5
-READ_FRAMES = 1 << 16
 #: What a resampler's rounding leaves in digital silence is below this share of the sound nearby.
 RESIDUE = 1e-5
 
 
 @dataclass(frozen=True)
 class Sliding:
-    path: Path
-    audio: Header
+    audio: Audio
     framing: Framing  # with the scan's hop
 
     @property
@@ -53,7 +49,7 @@ class Sliding:
     def batches(self, block: range) -> list[range]:
         return _runs(block, self._batch)
 
-    def clips(self, batch: range, channel: int | Literal["mix"]) -> Floats:
+    def clips(self, batch: range, channel: Channel) -> Floats:
         """`(windows, length)` at the model's rate."""
         rate, length = self.framing.sample_rate, self.framing.length
         starts = self.starts(np.array(batch))
@@ -62,9 +58,7 @@ class Sliding:
         tick = max(0, int((starts[0] / rate - LEAD_SECONDS) * ticks))
         starts = starts - tick * rate // ticks
         first = tick * self.audio.sample_rate // ticks
-        blocks = read_blocks(
-            self.path, rate, channel=channel, block_frames=READ_FRAMES, start=first
-        )
+        blocks = self.audio.blocks(rate, channel, first)
         clips = cut(_until(blocks, starts[-1] + length), starts, length)
         if self.framing.loop and self.samples < length:
             return clips[:, np.arange(length) % max(1, self.samples)]

@@ -62,7 +62,7 @@ def scan_block(detector: Detector, block: Block) -> Hits | str:
                 for batch in block.sliding.batches(block.windows)
                 for position in range(len(block.channels))
             ]
-        if stamp_of(block.sliding.path) != block.stamp:
+        if stamp_of(block.sliding.audio.path) != block.stamp:
             return "changed while it was scanned: scan again"
     except UnreadableAudio as error:
         return error.reason
