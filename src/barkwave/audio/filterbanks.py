@@ -24,7 +24,13 @@ def mel_filters(
     hertz = np.fft.rfftfreq(size, 1 / sample_rate)
     rising = (hertz - edges[:-2]) / (edges[1:-1] - edges[:-2])
     falling = (edges[2:] - hertz) / (edges[2:] - edges[1:-1])
-    return np.minimum(rising, falling).clip(min=0).astype(np.float32)
+    filters = np.minimum(rising, falling).clip(min=0).astype(np.float32)
+    if not filters.any(axis=1).all():
+        raise BarkwaveError(
+            f"At {sample_rate} Hz, some of {bands} mel bands fall between the bins of a frame of "
+            f"{size} samples. Lower bands, or raise frame_ms."
+        )
+    return filters
 
 
 def gammatone_filters(

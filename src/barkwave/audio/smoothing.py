@@ -4,26 +4,19 @@ from typing import Annotated
 
 import numpy as np
 from annotated_types import Ge, Le
-from numba import njit
+from numpy.lib.stride_tricks import sliding_window_view
 
 from barkwave.hints import Floats
 
 Width = Annotated[int, Ge(1), Le(1001)]
 
 
-@njit(cache=True, error_model="numpy")
 def moving_mean(values: Floats, width: int) -> Floats:
     """Average `(clips, frames, bins)` over `width` frames around each, and fewer at the ends.
 
     Each mean is summed afresh: a running sum would leave a loud frame's rounding in quiet ones.
     """
-    clips, frames, bins = values.shape
-    means = np.zeros_like(values)
-    for clip in range(clips):
-        for frame in range(frames):
-            first, stop = max(frame - width // 2, 0), min(frame + (width + 1) // 2, frames)
-            weight, mean = np.float32(1 / (stop - first)), means[clip, frame]
-            for neighbour in values[clip, first:stop]:
-                for k in range(bins):
-                    mean[k] += weight * neighbour[k]
-    return means
+    margins, frames = (width // 2, (width - 1) // 2), values.shape[1]
+    shifted = sliding_window_view(np.pad(values, ((0, 0), margins, (0, 0))), frames, axis=1)
+    counts = np.convolve(np.pad(np.ones(frames), margins), np.ones(width), "valid")
+    return shifted.sum(axis=1).mT / counts[:, None].astype(np.float32)

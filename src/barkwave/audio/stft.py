@@ -4,7 +4,6 @@ from typing import Annotated
 
 import numpy as np
 from annotated_types import Gt, Le
-from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.fft import irfft, rfft
@@ -73,26 +72,17 @@ def powers(signals: Floats, window: Floats, hop: int, size: int | None = None) -
 
 def istft(spectra: Complexes, window: Floats, hop: int, size: int | None = None) -> Floats:
     """The signals `(..., samples)` whose `stft` is nearest to `spectra` (Griffin & Lim, 1984)."""
-    frames = irfft(spectra, size or len(window))
-    window = np.asarray(window, dtype=np.float32)
-    signals = _overlap_add(frames.reshape(-1, *frames.shape[-2:]), window, hop)
-    return signals.reshape(*frames.shape[:-2], signals.shape[-1])
+    frames = irfft(spectra, size or len(window))[..., : len(window)]
+    frames *= window
+    cover = _overlap_add(np.broadcast_to(window**2, frames.shape[-2:]), hop)
+    return _overlap_add(frames, hop) / (cover + 1e-20)
 
 
-@njit(cache=True, error_model="numpy")
-def _overlap_add(frames: Floats, window: Floats, hop: int) -> Floats:
-    count, length = frames.shape[1], len(window)
-    signals = np.zeros((len(frames), (count - 1) * hop + length), dtype=np.float32)
-    cover = np.full(signals.shape[1], 1e-20, dtype=np.float32)
-    for frame in range(count):
-        span = cover[frame * hop :]
-        for n in range(length):
-            span[n] += window[n] * window[n]
-    for index, signal in enumerate(signals):
-        for frame in range(count):
-            span = signal[frame * hop :]
-            for n in range(length):
-                span[n] += frames[index, frame, n] * window[n]
-        for n in range(len(signal)):
-            signal[n] /= cover[n]
-    return signals
+def _overlap_add(frames: Floats, hop: int) -> Floats:
+    """Sum frames `(..., count, length)` that start `hop` samples apart."""
+    *batch, count, length = frames.shape
+    parts = np.split(frames, range(hop, length, hop), axis=-1)
+    hops = np.zeros((*batch, count + len(parts) - 1, hop), np.float32)
+    for delay, part in enumerate(parts):
+        hops[..., delay : delay + count, : part.shape[-1]] += part
+    return hops.reshape(*batch, hops.shape[-2] * hop)[..., : (count - 1) * hop + length]

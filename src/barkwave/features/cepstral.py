@@ -1,7 +1,5 @@
 """What MFCC and PNCC share: a cosine transform over bands, pooled over time."""
 
-from functools import cache
-
 import numpy as np
 from scipy.fft import dct
 
@@ -31,16 +29,9 @@ class CepstralFeature(FramedTransformer):
     def cepstra(self, clips: Floats) -> Floats:
         """Each frame's coefficients `(clips, frames, coefficients)`, from the zeroth up."""
         self.shape(clips.shape[1])
-        return self._cepstra(np.asarray(clips, dtype=np.float32))
-
-    def _cepstra(self, clips: Floats) -> Floats:
-        return self._levels(clips) @ _cosines(self.bands, self.coefficients)
+        levels = self._levels(np.asarray(clips, dtype=np.float32))
+        return dct(levels, norm="ortho")[..., : self.coefficients]
 
     def _transform(self, clips: Floats) -> Floats:
-        tracks = self._cepstra(clips).transpose(0, 2, 1).copy()
+        tracks = self.cepstra(clips).transpose(0, 2, 1).copy()
         return np.hstack([tracks.mean(axis=2), tracks.std(axis=2)])
-
-
-@cache
-def _cosines(bands: int, coefficients: int) -> Floats:
-    return dct(np.eye(bands), norm="ortho")[:, :coefficients].astype(np.float32)

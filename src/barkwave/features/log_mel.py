@@ -7,7 +7,6 @@ import numpy as np
 from barkwave.audio.filterbanks import Bands, mel_filters
 from barkwave.audio.framed import FramedTransformer
 from barkwave.audio.stft import Milliseconds
-from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats, NonNegative, Positive
 
 #: The power that stands for silence: −100 dB.
@@ -30,13 +29,7 @@ class LogMel(FramedTransformer):
     range_db: Positive = 80.0
 
     def shape(self, samples: int) -> tuple[int, ...]:
-        frames = self._frame_count(samples)
-        if not self._filters().any(axis=1).all():
-            raise BarkwaveError(
-                f"At {self.sample_rate} Hz, some of {self.bands} mel bands fall between the bins "
-                f"of a {self.frame_ms:g} ms frame. Lower bands, or raise frame_ms."
-            )
-        return self.bands, frames
+        return len(self._filters()), self._frame_count(samples)
 
     def decibels(self, clips: Floats) -> Floats:
         """Levels `(clips, frames, bands)`, held within `range_db` of each clip's highest."""

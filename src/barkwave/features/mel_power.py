@@ -41,12 +41,7 @@ class MelPower(ClipTransformer):
                 f"A clip of {samples} samples is shorter than a mel-power frame of {frame}. "
                 "Lower `frame_ms`, or use longer clips."
             )
-        if not self._filters(frame).any(axis=1).all():
-            raise BarkwaveError(
-                f"Frames of {frame} samples leave some of {self.bands} mel bands empty. "
-                "Lower `bands`, or raise `frame_ms`."
-            )
-        return self.bands, frame_count(samples, frame, hop)
+        return len(self._filters(frame)), frame_count(samples, frame, hop)
 
     def _transform(self, clips: Floats) -> Floats:
         frame, hop = self._framing()

@@ -85,6 +85,7 @@ def test_retry_after_is_obeyed(xc, api, status, header, wait):
     [
         (reply(status=429, Retry_After=3600), 1),
         (reply(status=429), 4),
+        (reply(status=503, Retry_After=5), 4),
         (reply(status=503), 12),
         (reply(status=401), 1),
     ],

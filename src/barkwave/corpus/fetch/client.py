@@ -6,6 +6,7 @@ import os
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import BinaryIO, Self, TypeVar
@@ -49,7 +50,12 @@ class _StatusRetry(Retry):
 
     def sleep(self, response: BaseHTTPResponse | None = None) -> None:
         assert response is not None  # only statuses are retried
-        wait_s = max(_asked_wait_s(response), PAUSES_S[len(self.history) - 1])
+        wait_s = THROTTLED_PAUSE_S if response.status == HTTPStatus.TOO_MANY_REQUESTS else 0.0
+        with suppress(InvalidHeader):
+            wait_s = self.get_retry_after(response) or wait_s
+        if wait_s > LONGEST_WAIT_S:
+            raise Stop(f"The service asks for a wait of {wait_s:.0f} s. Then run the same command")
+        wait_s = max(wait_s, PAUSES_S[len(self.history) - 1])
         log.warning("The service answered %d; trying again in %.0f s", response.status, wait_s)
         time.sleep(wait_s)
 
@@ -183,10 +189,12 @@ class Client:
         if "json" in response.headers.get("Content-Type", ""):
             said = next(response.iter_content(1 << 16), b"").decode(errors="replace")
             message += f": {printable(self._hide(said))[:300]}"
-        if status == HTTPStatus.TOO_MANY_REQUESTS:
-            return _come_back_later(message, _asked_wait_s(response.raw))
-        if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-            self._ready_at += _asked_wait_s(response.raw)
+        is_down = status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        if status == HTTPStatus.TOO_MANY_REQUESTS or (
+            is_down and "Retry-After" in response.headers
+        ):
+            return Stop(f"{message}. Wait a few minutes, then run the same command")
+        if is_down:
             return Unavailable(message)
         if keyed and status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             return Stop(f"{message}. Check your API key")
@@ -205,18 +213,3 @@ class Client:
 def printable(text: str) -> str:
     """One line, free of the control characters that would steer a terminal."""
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
-
-
-def _asked_wait_s(response: BaseHTTPResponse) -> float:
-    """How long a refusal asks us to wait. Raises `Stop` if that is too long."""
-    try:
-        wait_s = _RETRY.get_retry_after(response) or 0
-    except InvalidHeader:
-        wait_s = 0
-    if wait_s > LONGEST_WAIT_S:
-        raise _come_back_later(f"The service answered {response.status}", wait_s)
-    return wait_s or (THROTTLED_PAUSE_S if response.status == HTTPStatus.TOO_MANY_REQUESTS else 0)
-
-
-def _come_back_later(message: str, wait_s: float) -> Stop:
-    return Stop(f"{message}. Wait {wait_s:.0f} s or more, then run the same command")
