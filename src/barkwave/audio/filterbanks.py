@@ -1,4 +1,4 @@
-"""Filter banks `(bands, bins)` that weigh a power spectrum: `powers @ filters.T`."""
+"""Filter banks of shape `(bands, bins)`. Apply one to power spectra as `powers @ filters.T`."""
 
 from typing import Annotated
 
@@ -49,7 +49,7 @@ def gammatone_filters(
 def _spaced(
     sample_rate: int, low_hz: float, high_hz: float | None, count: int, knee_hz: float
 ) -> NDArray[np.float64]:
-    """Even steps of log(f + knee), as both scales are; by default up to Nyquist."""
+    """Frequencies evenly spaced in log(f + knee), which is the form of the mel and ERB scales."""
     nyquist = sample_rate / 2
     high_hz = nyquist if high_hz is None else high_hz
     if not 0 <= low_hz < high_hz <= nyquist:

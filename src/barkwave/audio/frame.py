@@ -16,13 +16,13 @@ def cell_energies(
     blocks: Iterable[Floats], cell: int, sample_rate: int, rumble_hz: float
 ) -> tuple[NDArray[np.float64], int]:
     """The energy above the rumble in each run of `cell` samples, and the length of the sound."""
-    from scipy.signal import sosfilt  # slow to import
+    from scipy.signal import sosfilt  # It is slow to import.
 
     sections, at_rest = _high_pass(sample_rate, rumble_hz)
     energies, rest, samples, state = [], np.empty(0), 0, None
     for block in filter(len, blocks):
         if state is None:
-            state = at_rest * block[0]  # an offset must not ring as a loud onset
+            state = at_rest * block[0]  # Otherwise a DC offset would look like a loud onset.
         filtered, state = sosfilt(sections, block, zi=state)
         squares = np.concatenate([rest, filtered**2])
         whole = len(squares) // cell * cell

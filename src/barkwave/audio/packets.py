@@ -83,7 +83,7 @@ def _split(rows: NDArray[np.float64], bank: NDArray[np.float64]) -> NDArray[np.f
         for i in range(pairs - 1):
             period[2 * half + i] = period[i]
             padded[pairs - 2 - i] = padded[pairs - 2 - i + 2 * half]
-        # Apart, even and odd samples are read at unit stride, which vectorises.
+        # With even and odd samples in separate arrays, the compiler can vectorise the filter.
         for i in range(len(even)):
             even[i], odd[i] = padded[2 * i], padded[2 * i + 1]
         for side in range(2):

@@ -23,7 +23,7 @@ def frame_count(samples: int, frame: int, hop: int) -> int:
 
 
 def frame_sizes(sample_rate: int, frame_ms: float, hop_ms: float) -> tuple[int, int, int]:
-    """Samples in a frame, in a hop, and in the least power-of-two FFT that holds a frame."""
+    """The number of samples in a frame, in a hop, and in the power-of-two FFT that fits a frame."""
     frame, hop = round(frame_ms * sample_rate / 1000), round(hop_ms * sample_rate / 1000)
     if frame < 8 or not 1 <= hop <= frame <= 32 * hop:
         raise BarkwaveError(

@@ -6,7 +6,7 @@ import numpy as np
 
 from barkwave.hints import Floats
 
-#: No member's zero may veto a class.
+#: Scores are raised to this, so that one member's zero cannot rule a class out.
 FLOOR = 1e-6
 
 

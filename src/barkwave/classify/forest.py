@@ -22,10 +22,10 @@ MOST_DRAWS = 1_000_000_000
 class Forest(TabularClassifier):
     """Fully grown Gini trees on bootstrap samples. A score is a share of all the trees' votes.
 
-    - `trees`: in each band's forest.
-    - `candidates`: values tried at each split, or `sqrt` of their number.
-    - `frames_per_tree`, `trees_per_frame`: under `layout: frames`, a tree learns from so many
-      frames, and frames take turns at teams of about so many trees. This bounds size and time.
+    - `trees`: the number of trees in each band's forest.
+    - `candidates`: how many values are tried at each split, or `sqrt` for the root of their number.
+    - `frames_per_tree`, `trees_per_frame`: under `layout: frames`, these bound size and time. They
+      say how many frames each tree learns from, and about how many trees score each frame.
     """
 
     trees: Annotated[int, Ge(1), Le(100_000)] = 500

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from barkwave.hints import Floats, Ints
 
 Array = NDArray[Any]
-# Unsigned indices spare numba a test for negative ones on every access.
+# With unsigned indices, numba does not test for a negative index on every access.
 U = np.uint64
 
 
@@ -27,7 +27,7 @@ def grow(
     columns = np.array(table.T, order="C")
     ranks, labels, classes = _ranks(columns), codes.astype(np.uint32), int(codes.max()) + 1
     code_type = np.min_scalar_type(-max(len(columns), classes))
-    # Scratch for sorting, which each tree leaves clean.
+    # The trees share this space for sorting, and each leaves it ready for the next.
     words = len(table) // 64 + 1
     bits, summary = np.zeros(words, U), np.zeros(words // 64 + 1, U)
     scratch = (bits, summary, np.zeros(len(table), np.uint32), np.zeros(len(table), U))
@@ -149,7 +149,7 @@ def _grow_tree(
                 keys, best_keys = best_keys, keys
 
         if best_column < 0:
-            # Equal rows of several classes. Draw among the commonest, so as to favour none.
+            # The rows are equal but their classes differ. Draw one of the commonest classes.
             state, pick = _draw(state, classes)
             label = np.int64(pick)
             for step in range(classes):

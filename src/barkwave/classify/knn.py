@@ -9,7 +9,7 @@ from barkwave.classify.numerics import Doubles, fit_scaler, standardise
 from barkwave.classify.tabular import Arrays, TabularClassifier
 from barkwave.hints import Count, Floats, Ints
 
-#: The nearest clip's extra vote: enough to settle a tie, and no more.
+#: The nearest clip gets this small extra vote, which settles a tie.
 CASTING_VOTE = 1e-3
 
 
@@ -17,9 +17,8 @@ CASTING_VOTE = 1e-3
 class KNN(TabularClassifier):
     """The `neighbours` nearest training clips vote, by Euclidean distance.
 
-    Clips as near as the last of them vote too, so the order of training clips favours no class.
-
-    - `scale`: standardise each value first.
+    Any clip that ties with the farthest of them votes too, so the order of the training clips does
+    not matter. With `scale`, each value is standardised first.
     """
 
     layout: Literal["flat", "pooled"] = "flat"

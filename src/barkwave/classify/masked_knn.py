@@ -47,7 +47,7 @@ class MaskedKNN(TabularClassifier):
         for start in range(0, len(table), step):
             values, mask = np.hsplit(table[start : start + step], 2)
             weights = np.where(mask.any(axis=1, keepdims=True), mask, 1).astype(np.float64)
-            # The squared distance, less the clip's own term, which is the same for every neighbour.
+            # The clip's own square is left out, as it is the same for every neighbour.
             distances = weights @ squares.T - 2 * (weights * _roots(values)) @ known.T
             clips = np.arange(len(values))
             for _ in range(count):

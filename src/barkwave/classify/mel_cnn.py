@@ -1,4 +1,4 @@
-"""Paper D's 24-layer network."""
+"""The 24-layer network that Qiu et al. use for birds."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class MelCNN(Network):
-    """Five convolutions on a spectrogram coloured as an image (Qiu et al., paper D).
+    """Five convolutions on a spectrogram `(bands, frames)` that is coloured as an image.
 
-    The learning rate is multiplied by `drop_factor` after the share `drop_after` of the epochs.
-    `momentum` is SGD's. Validation data only gives the learning curves.
+    `filters` gives each convolution's channels, and `kernel` their size. After the share
+    `drop_after` of the `epochs`, the learning rate is multiplied by `drop_factor`. Only SGD uses
+    `momentum`. Validation clips serve only to draw the learning curves.
     """
 
     takes_validation = True

@@ -1,4 +1,4 @@
-"""What the networks share. This module imports without PyTorch, as their settings must."""
+"""The base of the networks. It imports PyTorch late, so that settings are checked without it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from barkwave.classify.neural.training import Course
 
-BatchSize = Annotated[int, Ge(4), Le(4096)]  # batch normalisation needs company
+BatchSize = Annotated[int, Ge(4), Le(4096)]  # Batch normalisation needs several clips.
 Channels = Annotated[int, Ge(1), Le(1024)]
 Epochs = Annotated[int, Ge(1), Le(10_000)]
 LearningRate = Annotated[float, Gt(0), Le(10)]
@@ -45,7 +45,7 @@ class Network(Classifier):
         raise NotImplementedError
 
     def _course(self, module: "nn.Module", X: Floats, y: Ints, **extras: Any) -> "Course":
-        """Ready `module` for training on these images, and say how to train it."""
+        """Prepare `module` for training on these images, and say how to train it."""
         raise NotImplementedError
 
     def _smallest(self) -> tuple[int, int]:

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from barkwave.hints import Floats, Ints
 
 Doubles = NDArray[np.float64]
-#: Classes count alike (`uniform`), or as often as they occur in training (`empirical`).
+#: Classes are equally likely (`uniform`), or as likely as they are in training (`empirical`).
 Priors = Literal["empirical", "uniform"]
 
-#: Standardised values are held to this, so that their squares stay finite.
+#: Standardised values are clipped to this, so that their squares stay finite.
 FARTHEST = 1e9
 
 
 def fit_scaler(table: Floats) -> dict[str, NDArray[Any]]:
-    """Each column's `centre`, and the `gain` to unit deviation: zero for a constant column."""
+    """Each column's `centre` and `gain`: its mean, and 1 / its deviation (0 if it is constant)."""
     deviation = table.std(axis=0, dtype=np.float64)
     varies = table.min(axis=0) < table.max(axis=0)
     gain = np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
@@ -24,7 +24,7 @@ def fit_scaler(table: Floats) -> dict[str, NDArray[Any]]:
 
 
 def standardise(model: dict[str, NDArray[Any]], table: Floats) -> Doubles:
-    # The reshape refuses a scaler of another width, which would otherwise broadcast.
+    # The reshape fails for a damaged scaler of the wrong width, which might otherwise broadcast.
     scaled = np.subtract(table, model["centre"].reshape(table.shape[1]), dtype=np.float64)
     scaled *= model["gain"]
     return scaled.clip(-FARTHEST, FARTHEST, out=scaled)
@@ -48,6 +48,6 @@ def class_weight(priors: Priors) -> str | None:
 
 
 def chunks(table: Floats, values_per_row: int) -> list[Floats]:
-    """Cut a table so that work of `values_per_row` takes a few megabytes at a time."""
+    """Split a table's rows, so that working on `values_per_row` for each takes a few megabytes."""
     step = max(64, (1 << 19) // max(1, values_per_row))
     return [table[start : start + step] for start in range(0, len(table), step)]

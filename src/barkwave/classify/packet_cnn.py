@@ -1,4 +1,4 @@
-"""Paper C's seven-layer network."""
+"""The seven-layer network that Chen et al. use for underwater sounds."""
 
 import math
 from dataclasses import dataclass
@@ -18,15 +18,15 @@ if TYPE_CHECKING:
 
 Size = Annotated[int, Ge(1), Le(1024)]
 
-#: Activations of one batch: training holds about 20 bytes for each.
+#: The most activations in one batch. Training needs about 20 bytes for each.
 MAX_ACTIVATIONS = 200_000_000
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class PacketCNN(Network):
-    """One convolution, batch normalisation, ReLU and a dense layer (Chen et al., paper C).
+    """One convolution, batch normalisation, ReLU and a dense layer, on a packet image.
 
-    Each column of the image is held for `hold` samples, so that the (32, 100) coefficients of a
+    Each column of the image is repeated `hold` times, so that the (32, 100) coefficients of a
     packet image act as the paper's (32, 3200). SGD with momentum trains it until the validation
     loss has not fallen for `patience` epochs.
     """
@@ -69,7 +69,7 @@ class PacketCNN(Network):
         from barkwave.classify.neural.training import shuffled
 
         mean = X.mean(dtype=np.float64)
-        variance = np.mean([np.square(image - mean).mean() for image in X])  # no copy of all X
+        variance = np.mean([np.square(image - mean).mean() for image in X])  # X is not copied.
         module[0].mean.fill_(mean)
         module[0].deviation.fill_(math.sqrt(variance) or 1.0)
         optimiser = SGD(module.parameters(), self.learning_rate, self.momentum)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from barkwave.classify.neural.training import Course
 
-#: Examples are drawn without end, so an epoch is only a stretch of the learning curve.
+#: Examples are made afresh at each step, so an epoch only sets the points of the learning curve.
 EPOCH_STEPS = 100
 WARM_UP = 0.1
 PRESENCE_WEIGHT = 0.3
@@ -101,7 +101,7 @@ class RobustCNN(Network):
         return Course(epochs, steps, batches, optimiser, _rise_and_fall, self._loss)
 
     def _loss(self, logits: "Tensor", heard: "Tensor") -> "Tensor":
-        """A softmax ignores the logits' common offset, which leaves it free to mean presence."""
+        """Train the logits as a softmax, to name one class, and as sigmoids, to detect several."""
         from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
         shares = heard / heard.sum(1, keepdim=True)

@@ -1,4 +1,4 @@
-"""The random-subspace discriminant (Ho, 1998) of Chen et al.'s fish paper."""
+"""The random-subspace discriminant (Ho, 1998), which Chen et al. use for fish sounds."""
 
 from dataclasses import dataclass
 from typing import Annotated

@@ -26,7 +26,7 @@ MOST_GRAM_ROWS = 8192
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SVM(TabularClassifier):
-    """One against one, on standardised values. Scores are the softmax of the duels won.
+    """One SVM for each pair of classes. Scores are the softmax of the pairs that a class wins.
 
     - `kernel`: g x·y, (1 + g x·y)² or exp(−g |x − y|²), where g is `gamma` / number of values.
     - `c`: the cost of a clip inside the margin.
@@ -52,7 +52,7 @@ class SVM(TabularClassifier):
         else:
             support, duals, intercepts = self._solve(self._place(model, table), codes)
 
-        # `pull[rival, vector]`: a support vector's weight for its own class against that rival.
+        # `pull[rival, vector]` is a support vector's weight for its own class against that rival.
         owners, rivals = codes[support], np.arange(classes)[:, None]
         pull = np.zeros((classes, len(support)))
         pull.T[(rivals != owners).T] = np.abs(duals).T.ravel()
@@ -76,7 +76,7 @@ class SVM(TabularClassifier):
         return machine.support_, machine.dual_coef_, sign * machine.intercept_
 
     def _score(self, model: Arrays, table: Floats) -> Doubles:
-        """Duels won, plus less than a third of one for the margins, which settles ties."""
+        """The number of pairs that each class wins. Margins add under a third, to settle ties."""
         vectors, classes = self._place(model, model["vectors"]), len(self.classes_)
         owned = [slice(start, end) for start, end in pairwise([0, *model["ends"]])]
         wins = []

@@ -1,4 +1,4 @@
-"""How a feature's matrix enters a classifier that learns from a table of rows."""
+"""The base of the classifiers that learn from a table, and how a feature is laid out as one."""
 
 from dataclasses import dataclass, fields
 from math import prod
@@ -20,14 +20,14 @@ MOST_VALUES = 1 << 26
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class TabularClassifier(Classifier):
-    """One model a band, with the bands' scores averaged.
+    """Fits one model for each band of a feature, and averages the bands' scores.
 
-    A feature of shape `(bands, frames, components)` has several bands; any other has one.
+    `input_shape` is the feature's shape. Only `(bands, frames, components)` has several bands.
 
-    - `layout`: a band is one row (`flat`), each component's mean, deviation and peak over time
-      (`pooled`), or a row a frame, and the frames vote (`frames`; Huang & Li, 2018, section 4.3).
-    - `components`: use only the first so many of the feature's last axis.
-    - `presence_frames`: under `frames`, a class is as present as in its best run of this length.
+    - `layout`: `flat` makes one row of a band's values. `pooled` makes one row of each component's
+      mean, deviation and peak over time. `frames` makes a row of each frame, and the frames vote.
+    - `components`: how many entries of the feature's last axis to use, by default all.
+    - `presence_frames`: under `frames`, presence is the best mean score of this many in a row.
     """
 
     input_shape: tuple[int, ...] | None = None

@@ -1,4 +1,4 @@
-"""Image networks fine-tuned on spectrograms: paper D's rivals."""
+"""The image networks that Qiu et al. fine-tune on spectrograms, as rivals to their own."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,7 +73,7 @@ class Transfer(Network):
 
         try:
             return Path(hf_hub_download(self.hub, "model.safetensors"))
-        except Exception as error:  # its HTTP client's errors pass through
+        except Exception as error:  # The hub lets its HTTP client's errors through.
             raise BarkwaveError(
                 f"Cannot fetch model.safetensors of `hub: {self.hub}` ({type(error).__name__}). "
                 "Check the id and the network, or name a `file`, or set `pretrained: false`."

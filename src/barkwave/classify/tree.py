@@ -13,7 +13,7 @@ from barkwave.hints import Floats, Ints
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class DecisionTree(TabularClassifier):
-    """A fully grown Gini tree that tries every value at each split; `seed` picks among equals."""
+    """A fully grown Gini tree that tries every value at each split. `seed` settles ties."""
 
     seed: int = 0
 

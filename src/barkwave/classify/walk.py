@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from barkwave.hints import Floats
 
 Array = NDArray[Any]
-# Unsigned indices spare numba a test for negative ones on every access.
+# With unsigned indices, numba does not test for a negative index on every access.
 U = np.uint64
 #: Rows walk in blocks that stay in the processor's cache.
 BLOCK_VALUES, BLOCK_ROWS = 1 << 17, 512
@@ -47,7 +47,10 @@ class Trees:
 
 @njit(cache=True)
 def _link(nodes: Array, thresholds: Array) -> tuple[Array, Array]:
-    """Rows of (first child, column, threshold's bits), or (0, class, -) for a leaf; and roots."""
+    """The nodes as rows, and each tree's first row. There are no trees if one is cut short.
+
+    A split's row is (first child, column, the threshold's bits). A leaf's is (0, class, unused).
+    """
     links, roots = np.empty((len(nodes), 3), np.uint32), np.empty(len(nodes), np.uint32)
     trees = splits = promised = 0
     for node in range(len(nodes)):
@@ -66,7 +69,7 @@ def _link(nodes: Array, thresholds: Array) -> tuple[Array, Array]:
 
 @njit(cache=True)
 def _vote(links: Array, roots: Array, columns: Floats, votes: Array) -> None:
-    """All rows take each step together, with no branch, so their loads overlap."""
+    """Add each tree's votes. Rows step down together, so their waits for memory overlap."""
     flat = links.reshape(-1)
     thresholds = flat.view(np.float32)
     count = columns.shape[1]

@@ -1,4 +1,4 @@
-"""What enhancers share: analyse, weigh each cell of the spectrogram, resynthesise."""
+"""The base of the enhancers, which scale each cell of a clip's spectrogram and invert it."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -13,7 +13,10 @@ from barkwave.hints import Floats
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SpectralEnhancer(FramedTransformer):
-    """Maps clips `(clips, samples)` to enhanced clips of the same length, keeping their phase."""
+    """Maps clips `(clips, samples)` to enhanced clips of the same length, keeping their phase.
+
+    The noise at each frequency is estimated from the `noise_quantile` of its power over time.
+    """
 
     noise_quantile: Annotated[float, Ge(0.01), Le(0.9)] = 0.3
 

@@ -6,7 +6,7 @@ from numba import njit, uint32
 from barkwave.hints import Floats
 
 ZERO, ONE = np.float32(0), np.float32(1)
-#: The least a posteriori SNR: an empty cell must not divide by zero.
+#: The lowest a posteriori SNR, which keeps an empty cell from causing a division by zero.
 EMPTY = np.float32(1e-12)
 
 
@@ -26,7 +26,7 @@ def directed_gains(
     gains = np.empty_like(power)
     clean = np.empty(bins, dtype=np.float32)
     for clip in range(clips):
-        clean[:] = ZERO  # the textbook starts at 1, which opens every clip with a burst of noise
+        clean[:] = ZERO  # Starting at 1, as textbooks do, lets a burst of noise through.
         for frame in range(frames):
             for k in range(bins):
                 posterior = max(power[clip, frame, k] / noise[clip, k], EMPTY)

@@ -16,9 +16,10 @@ TINY = np.finfo(np.float32).tiny
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class MultiBand(SpectralEnhancer):
-    """Power subtraction, the stronger in a band the lower its SNR (Kamath & Loizou, 2002).
+    """Subtracts the noise's power, more strongly in bands of lower SNR (Kamath & Loizou, 2002).
 
-    Maps `(clips, samples)` to `(clips, samples)`.
+    Maps `(clips, samples)` to `(clips, samples)`. Each of `bands` bands loses its noise times its
+    weight times (`over_subtraction` − `slope` × its SNR in dB), but keeps the share `floor`.
     """
 
     bands: Annotated[int, Ge(2), Le(64)] = 4

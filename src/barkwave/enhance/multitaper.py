@@ -17,9 +17,10 @@ from barkwave.hints import Floats, NonNegative, Share
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Multitaper(SpectralEnhancer):
-    """Paper D's denoiser (Qiu et al.): a steadier spectrum decides what to subtract.
+    """Subtracts noise that is measured on a steadier, multitaper spectrum (Qiu et al.).
 
-    Maps `(clips, samples)` to `(clips, samples)`.
+    Maps `(clips, samples)` to `(clips, samples)`. The power is averaged over 2 × `time_bandwidth`
+    − 1 tapers and `smoothing_frames` frames, and loses `over_subtraction` times the noise.
     """
 
     sample_rate: int = 16000

@@ -5,7 +5,7 @@ from scipy.special import gammaincinv
 
 from barkwave.hints import Floats
 
-#: The least noise, as a share of the clip's mean power. It keeps ratios to the noise finite.
+#: The lowest noise level, as a share of the clip's mean power. It keeps ratios to the noise finite.
 FLOOR = 1e-12
 
 
@@ -15,7 +15,7 @@ def noise_power(power: Floats, quantile: float, tapers: int = 1) -> Floats:
     A call fills a bin for only part of a clip, so a low quantile over time is noise. The power of
     Gaussian noise, averaged over `tapers` spectra, follows a gamma law, which gives the ratio of
     that quantile to the mean. Frames of digital silence are left out. A clip that is mostly such
-    silence is taken for a trimmed call, with no noise: all that we could measure is the call.
+    silence is treated as a trimmed call with no noise, or the call would be taken for noise.
     """
     clips, frames, bins = power.shape
     energy = power.sum(axis=2)

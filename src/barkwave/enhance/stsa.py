@@ -16,7 +16,8 @@ from barkwave.hints import Decibels, Floats, Share
 class STSA(SpectralEnhancer):
     """The minimum mean-square error amplitude estimator (Ephraim & Malah, 1984).
 
-    Maps `(clips, samples)` to `(clips, samples)`.
+    Maps `(clips, samples)` to `(clips, samples)`. `smoothing` is the weight of the previous frame
+    in the estimated SNR, and `min_snr_db` is the lowest that the estimate may fall.
     """
 
     smoothing: Share = 0.98

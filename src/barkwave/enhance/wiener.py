@@ -9,7 +9,7 @@ from barkwave.enhance.decision_directed import directed_gains
 from barkwave.enhance.noise import noise_power
 from barkwave.hints import Floats, Share
 
-#: Far below hearing, yet it keeps a decaying a priori SNR out of the slow subnormal numbers.
+#: This floor is inaudible. Without it the SNR decays into subnormal numbers, which are very slow.
 LEAST_PRIOR = 1e-10
 
 
@@ -17,7 +17,7 @@ LEAST_PRIOR = 1e-10
 class Wiener(SpectralEnhancer):
     """The gain ξ / (1 + ξ) on a decision-directed a priori SNR ξ (Scalart & Filho, 1996).
 
-    Maps `(clips, samples)` to `(clips, samples)`.
+    Maps `(clips, samples)` to `(clips, samples)`. `smoothing` is the previous frame's weight in ξ.
     """
 
     smoothing: Share = 0.98

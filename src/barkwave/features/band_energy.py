@@ -12,7 +12,7 @@ from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats, Positive
 from barkwave.transformer import ClipTransformer
 
-#: The least share of a clip's energy that `log-relative` tells from none.
+#: Under `log-relative`, a smaller share of a clip's energy is raised to this.
 FLOOR = 1e-12
 
 
@@ -20,8 +20,8 @@ FLOOR = 1e-12
 class BandEnergy(ClipTransformer):
     """The energy of each packet, low to high, as a mean over the clip's whole frames.
 
-    Chen et al. One clip gives `(2**levels,)`. A clip shorter than a frame is one frame.
-    `log-relative` is the base-10 logarithm of each band's share of the total.
+    One clip gives `2**levels` values (Chen et al.). Frames last `frame_seconds`, or the whole clip
+    if it is shorter. The `scale` `log-relative` is the log₁₀ of each band's share of the total.
     """
 
     sample_rate: int = 4000

@@ -18,7 +18,7 @@ JET_CENTRES = np.array([0.75, 0.5, 0.25], np.float32)
 class BlockMoments(FramedTransformer):
     """A feature that makes a grey image from a clip's frames, and describes it block by block.
 
-    - `blocks`: along each side of the image.
+    - `blocks`: how many blocks lie along each side of the image.
     - `moments`: the orders of the central moments; 1 stands for the mean.
     """
 
@@ -26,7 +26,7 @@ class BlockMoments(FramedTransformer):
     moments: Annotated[tuple[Annotated[int, Ge(1), Le(8)], ...], MinLen(1), MaxLen(8)] = (2, 3)
 
     def _value_count(self, **sides: int) -> int:
-        """How many values describe an image whose sides are named for the error message."""
+        """The feature's length, given the image's two `sides`. Errors quote the sides' names."""
         for name, pixels in sides.items():
             if pixels < self.blocks:
                 raise BarkwaveError(

@@ -9,7 +9,7 @@ from barkwave.hints import Floats
 
 
 class CepstralFeature(FramedTransformer):
-    """Maps `(clips, samples)` to each coefficient's mean over time, then each one's deviation."""
+    """Maps `(clips, samples)` to the coefficients' means over time, and then their deviations."""
 
     bands: int
     coefficients: int

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from barkwave.hints import Floats
 
-#: What float32 can resolve in a matrix of norm 1.
+#: The smallest difference that float32 resolves in a matrix of norm 1.
 ROUNDING = 2e-7
-#: Sums may be reordered, so that they vectorise.
+#: These flags let the compiler reorder sums, so that it can vectorise them.
 REORDER = {"reassoc", "contract", "nsz"}
 
 
@@ -83,7 +83,7 @@ def _sweep(matrix: Floats, right: Floats, left: Floats, carry: np.float32, out: 
     """Set left = X right − carry left, and out = Xᵀ left. Returns the length of left."""
     out[:] = 0
     blocked = len(matrix) - len(matrix) % 4
-    for row in range(0, blocked, 4):  # four rows at once share loads and hide latency
+    for row in range(0, blocked, 4):  # Taking four rows at once reads `right` less often.
         r0, r1, r2, r3 = matrix[row], matrix[row + 1], matrix[row + 2], matrix[row + 3]
         a = b = c = d = np.float32(0)
         for i in range(len(right)):
@@ -113,7 +113,7 @@ def _orthonormalise(basis: Floats, row: int) -> float:
         for earlier in range(row):
             _add(vector, -_dot(vector, basis[earlier]), basis[earlier])
         after = _dot(vector, vector)
-        if after >= before / 2:  # little cancelled, so rounding left little behind
+        if after >= before / 2:  # Little was removed, so another pass would change nothing.
             break
     length = np.sqrt(np.float64(after))
     scale = np.float32(1 / length if length else 0.0)

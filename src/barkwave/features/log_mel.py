@@ -15,9 +15,10 @@ SILENCE = 1e-10
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class LogMel(FramedTransformer):
-    """Mel-band energies in decibels, as in paper D (Qiu et al.).
+    """Mel-band energies in decibels, as Qiu et al. use for birds.
 
-    Maps `(clips, samples)` to images `(bands, frames)`, lowest band first, flattened to rows.
+    One clip gives an image `(bands, frames)`, lowest band first. The bands span `low_hz` to
+    `high_hz`. Levels more than `range_db` below the clip's highest are raised to that limit.
     """
 
     sample_rate: int = 16000

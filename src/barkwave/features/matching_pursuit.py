@@ -22,14 +22,14 @@ FRAMES_AT_ONCE = 128
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class MatchingPursuit(FramedTransformer):
-    """Each scale and frequency's share of the magnitudes of the Gabor atoms that explain a clip.
+    """Explains each frame with Gabor atoms, and sums their magnitudes by scale and frequency.
 
-    Clips `(clips, samples)` become vectors ordered scale (short to long), frequency.
+    One clip gives `scales` × `frequencies` shares that sum to 1, shortest scale first.
 
-    - `scales`: how many; the longest is the frame, and each other is half of the next.
-    - `shift_ms`: between the centres of atoms within a frame.
+    - `scales`: the number of atom lengths. The longest is the frame, and each is twice the last.
+    - `shift_ms`: the time between the centres of atoms within a frame.
     - `frequencies`, `frequency_power`: the i-th of n is Nyquist × (i / n) ** `frequency_power`.
-    - `atoms`: chosen in each frame.
+    - `atoms`: how many atoms are chosen in each frame.
     """
 
     scales: Annotated[int, Ge(1), Le(16)] = 8
@@ -59,7 +59,7 @@ class MatchingPursuit(FramedTransformer):
         frame, hop, shift = self._lengths()
         dictionary, gram = _gabor(frame, self.scales, shift, self.frequencies, self.frequency_power)
         totals = np.zeros((len(clips), len(gram)))
-        # Clip by clip: rounding decides between near-equal atoms, and must not vary with the batch.
+        # Rounding decides between near-equal atoms. Going clip by clip keeps it repeatable.
         for clip, total in zip(clips, totals, strict=True):
             frames = sliding_window_view(clip, frame)[::hop]
             for start in range(0, len(frames), FRAMES_AT_ONCE):
@@ -97,7 +97,7 @@ def _pursue(correlations: Floats, gram: Floats, steps: int, totals: NDArray[np.f
         row = correlations[frame]
         bits = row.view(np.int32)
         for _ in range(steps):
-            # Without the sign, floats sort as their bits do, and integer maxima run on SIMD.
+            # Unsigned floats sort as their bits do, and a maximum of integers is vectorised.
             largest = np.int32(0)
             for atom in range(size):
                 largest = max(largest, np.int32(bits[atom] & 0x7FFFFFFF))

@@ -11,9 +11,9 @@ from barkwave.hints import Floats
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class MFCC(CepstralFeature, LogMel):
-    """The cosine transform of `LogMel`, at the settings of paper A (Huang & Li, 2018).
+    """The cosine transform of `LogMel`, with the settings of Huang & Li (2018) as defaults.
 
-    Maps `(clips, samples)` to `(clips, 2 * coefficients)`: means over time, then deviations.
+    One clip gives the means over time of the first `coefficients`, and then their deviations.
     """
 
     sample_rate: int = 8000

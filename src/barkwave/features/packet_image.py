@@ -15,8 +15,8 @@ from barkwave.transformer import ClipTransformer
 class PacketImage(ClipTransformer):
     """The magnitudes of a clip's packet coefficients, lowest band first.
 
-    Chen et al. One clip gives `(2**levels, coefficients)`: `(32, 100)` for 3,200 samples. The
-    paper's image is as wide as the clip; the network holds each value for `2**levels` samples.
+    One clip gives `(2**levels, coefficients)`, which is `(32, 100)` for 3,200 samples. The image of
+    Chen et al. is as wide as the clip, so `PacketCNN` repeats each value `2**levels` times.
     """
 
     sample_rate: int = 4000

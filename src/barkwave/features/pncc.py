@@ -17,9 +17,10 @@ TINY = 1e-30
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class PNCC(CepstralFeature):
-    """Kim & Stern's (2016) noise-robust cepstra, at the settings of paper A (Huang & Li, 2018).
+    """Kim & Stern's (2016) noise-robust cepstra, on `bands` gammatones from `low_hz` to `high_hz`.
 
-    Maps `(clips, samples)` to `(clips, 2 * coefficients)`: means over time, then deviations.
+    One clip gives the means over time of the first `coefficients`, and then their deviations.
+    docs/methods/cepstra.md explains the settings of the noise suppression.
     """
 
     bands: Bands = 32
@@ -104,7 +105,7 @@ def _mask(power: Floats, decay: float, level: float) -> Floats:
 
 @njit(cache=True)
 def _running_mean(power: Floats, forgetting: float) -> Floats:
-    """A leaky mean over `(clips, frames)`. It starts from the clip's own, as clips are short."""
+    """A leaky mean along `(clips, frames)`. Clips are short, so it starts from the clip's mean."""
     means = np.empty_like(power)
     for clip in range(len(power)):
         mean = power[clip].mean()

@@ -75,6 +75,6 @@ class SpectrogramProjection(ClipTransformer):
 
 
 def near_unit_peak(clips: Floats) -> Floats:
-    """Scale by a power of two, which rounds nothing, so that squares stay within float32."""
+    """Scale each clip so that its squares fit in float32. A power of two adds no rounding error."""
     _, exponents = np.frexp(np.abs(clips).max(axis=1, keepdims=True))
     return (clips * 0.5**exponents).astype(np.float32)

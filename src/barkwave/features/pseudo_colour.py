@@ -10,7 +10,7 @@ from barkwave.hints import Floats
 class PseudoColour(BlockMoments):
     """Block moments of the magnitude spectrogram, scaled to 0…1 and coloured.
 
-    Clips `(clips, samples)` become vectors ordered colour, moment, time block, frequency block.
+    One clip gives a vector, ordered by colour, moment, time block and frequency block.
     """
 
     def shape(self, samples: int) -> tuple[int, ...]:

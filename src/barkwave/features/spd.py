@@ -17,7 +17,7 @@ TINY = np.finfo(np.float32).tiny
 class SPD(BlockMoments):
     """Block moments of an image that holds each gammatone band's histogram of level over time.
 
-    Clips `(clips, samples)` become vectors ordered colour, moment, band block, level block.
+    One clip gives a vector, ordered by colour, moment, band block and level block.
 
     - `range_db`: the `bins` span this far below the clip's loudest cell; quieter cells count in
       the lowest bin.
@@ -57,7 +57,7 @@ class SPD(BlockMoments):
         return gammatone_filters(self.sample_rate, size, self.bands, self.low_hz, self.high_hz)
 
     def _levels(self, clips: Floats) -> Floats:
-        """`(clips, bands, frames)`, in bins above the foot of the range: negative below it."""
+        """Levels `(clips, bands, frames)` in units of bins. Those below the range are negative."""
         power = self._filters() @ self._powers(clips).mT
         power /= power.max(axis=(1, 2), keepdims=True).clip(min=TINY)
         return self.bins * (1 + 10 / self.range_db * np.log10(power.clip(min=TINY)))

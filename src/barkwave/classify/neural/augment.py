@@ -8,7 +8,7 @@ from torch import Tensor
 from barkwave.hints import Floats
 
 TINY = 1e-30
-#: Noise is bent further than calls are, since any noise may come: bands, stretch and decibels.
+#: Noise is shifted, stretched and coloured more than calls are, as the field may hold any noise.
 NOISE_SHIFT, NOISE_STRETCH, NOISE_COLOUR_DB = 8.0, 0.3, 10.0
 
 
@@ -37,7 +37,7 @@ class Sounds:
 
 @dataclass
 class Scenes:
-    """Draws calls evenly from the classes, and plays each as another place might have heard it.
+    """Draws calls evenly from the classes, and adds second calls, echoes, colour and noise.
 
     The fields are `RobustCNN`'s settings.
     """
@@ -75,7 +75,7 @@ class Scenes:
 
 
 def echo(power: Tensor) -> Tensor:
-    """A speckled tail that decays over 2 to 14 frames, at −13 to 2 dB."""
+    """An echo with random fine structure, at −13 to 2 dB, that decays over 2 to 14 frames."""
     frame = torch.arange(power.shape[2])
     lag, decay = frame - frame[:, None], uniform(1, 2, 14)[0]
     tail = power @ (torch.exp(-lag.abs() / decay) * (lag > 0) / decay)

@@ -42,9 +42,9 @@ def squeezenet(classes: int) -> nn.Module:
         *(pool, Fire(256, 48), Fire(384, 48), Fire(384, 64), Fire(512, 64)),
     )
     for layer in features.modules():
-        if isinstance(layer, nn.Conv2d):  # with no batch normalisation, the default fades out
+        if isinstance(layer, nn.Conv2d):  # With PyTorch's default weights, signals fade out.
             nn.init.kaiming_uniform_(layer.weight)
-    # No ReLU on the class maps: it can silence a class for good when there are few of them.
+    # The original has a ReLU here. With few classes, it can silence one of them for good.
     classifier = nn.Sequential(nn.Dropout(0.5), nn.Conv2d(512, classes, 1))
     return _named(features=features, classifier=classifier, pool=_average())
 

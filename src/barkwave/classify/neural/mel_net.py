@@ -1,4 +1,4 @@
-"""Paper D's layers."""
+"""The layers of `MelCNN`."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ class Colour(nn.Module):
 def mel_net(
     shape: tuple[int, ...], classes: int, filters: Sequence[int], kernel: int, dropout: float
 ) -> nn.Sequential:
-    """22 of the 24 layers, and a flattening; the softmax and the class output follow."""
+    """The paper's layers up to the logits. Its last two, softmax and output, need no module."""
     (rows, columns), channels = shape, 3
     layers: list[nn.Module] = [Colour()]
     for block, width in enumerate(filters):

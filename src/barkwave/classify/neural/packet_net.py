@@ -1,4 +1,4 @@
-"""Paper C's layers."""
+"""The layers of `PacketCNN`."""
 
 import math
 
@@ -62,7 +62,7 @@ class FlattenChannelsLast(nn.Module):
 
 
 def packet_net(shape: tuple[int, ...], classes: int, convolution: HeldConvolution) -> nn.Sequential:
-    """Five of the seven layers; the softmax and the class output follow from the logits."""
+    """The paper's layers up to the logits. Its last two, softmax and output, need no module."""
     filters = convolution.out_channels
     return nn.Sequential(
         Standardise(),

@@ -1,11 +1,11 @@
-"""The robust recipe's layers."""
+"""The layers of `RobustCNN`."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 TINY = 1e-30
-#: Noise power scatters about its floor; this many floors are taken off.
+#: Noise power scatters around its floor, so the floor is subtracted this many times.
 OVER_SUBTRACTION = 2
 #: Each of the three 2-D convolutions halves the bands.
 BAND_STRIDE = 8
@@ -33,7 +33,7 @@ class FrontEnd(nn.Module):
         events /= events.max((1, 2), keepdims=True) + TINY
         views = np.empty((*power.shape, 2), dtype=np.float32)
         views[..., 0], views[..., 1] = np.sqrt(np.sqrt(events)), np.sqrt(floor)
-        if self.training:  # or the network would know each recording by its background
+        if self.training:  # Sometimes hide the floor, or it would give each recording away.
             views[torch.rand(len(views)).numpy() < self.steady_dropout, ..., 1] = 0
         return torch.from_numpy(views).to(batch.device).permute(0, 3, 1, 2)
 
@@ -57,7 +57,7 @@ def robust_net(
     """Three strided 2-D convolutions, one over time, pooling and a dense layer."""
     first, second, third, last = filters
     dense = nn.Linear(2 * last, classes)
-    nn.init.constant_(dense.bias, -np.log(classes))  # most classes are absent
+    nn.init.constant_(dense.bias, -np.log(classes))  # Most classes are absent from a clip.
     return nn.Sequential(
         front_end,
         *_block(2, first, (5, 5), (2, 2)),

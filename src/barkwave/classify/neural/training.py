@@ -1,4 +1,4 @@
-"""The one training loop, and the passage between modules and plain arrays."""
+"""The one training loop, and conversion between modules and plain arrays."""
 
 import logging
 import math
@@ -21,7 +21,7 @@ Batch = tuple[Tensor, Tensor]
 
 HISTORY = ("loss", "accuracy", "validation_loss", "validation_accuracy")
 LOG_EVERY_S = 10
-#: Input values scored at once: few enough that a batch's activations stay in the CPU's cache.
+#: This many input values are scored at once, so that the activations stay in the CPU's cache.
 SCORING_VALUES = 1 << 17
 
 log = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ def train(module: nn.Module, course: Course, validation: tuple[Floats, Ints] | N
             done = (step + 0.5) / (course.epochs * course.steps)
             for group, rate in rates:
                 group["lr"] = rate * course.schedule(done)
-            if step < 10:  # a plain mean at first, or short runs would keep the initial statistics
+            if step < 10:  # Average plainly at first, or a short run keeps the initial statistics.
                 for norm in norms:
                     norm.momentum = 1 / (step + 1)
             loss, hits = _step(module, course, inputs.to(device), targets.to(device))

@@ -190,9 +190,8 @@ class Client:
             said = next(response.iter_content(1 << 16), b"").decode(errors="replace")
             message += f": {printable(self._hide(said))[:300]}"
         is_down = status >= HTTPStatus.INTERNAL_SERVER_ERROR
-        if status == HTTPStatus.TOO_MANY_REQUESTS or (
-            is_down and "Retry-After" in response.headers
-        ):
+        names_a_wait = "Retry-After" in response.headers
+        if status == HTTPStatus.TOO_MANY_REQUESTS or (is_down and names_a_wait):
             return Stop(f"{message}. Wait a few minutes, then run the same command")
         if is_down:
             return Unavailable(message)

@@ -17,7 +17,8 @@ from barkwave.corpus.folders import list_folder
 from barkwave.corpus.manifest import MANIFEST
 from barkwave.errors import BarkwaveError
 
-OUTAGE = 3  # files in a row, each unavailable on every try
+#: After this many unavailable files in a row, the service is taken to be down.
+OUTAGE = 3
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Item:
 
 
 class Lookup(NamedTuple):
-    """A recording whose details cost a request, spent only if the folder lacks it."""
+    """A recording whose details take a request, which is made only if the folder lacks it."""
 
     source_id: str
     item: Callable[[], Item]
@@ -65,12 +66,12 @@ class Report:
     failures: list[Failure] = field(default_factory=list)
 
 
-#: Told how many recordings are dealt with, and out of how many.
+#: It is called with the number of recordings dealt with so far, and their total.
 Progress = Callable[[int, int], None]
 
 
 def first_matches(name: str, matches: Iterable[Item], limit: int) -> Iterator[Item | Failure]:
-    """Up to `limit` results of a search. One that is empty or breaks is a failure, not the end."""
+    """Up to `limit` results of a search. An empty or failed search gives a `Failure`."""
     found = 0
     try:
         for item in islice(matches, limit):

@@ -68,7 +68,7 @@ def _sounds(client: Client, words: str, where: str) -> Iterator[_Sound]:
     if where:
         params["filter"] = where
     seen: set[int] = set()
-    for number in count(1):  # by number, so that the key never goes where a `next` link points
+    for number in count(1):  # Following `next` links could send the key to another host.
         page = client.ask("search/", _Page, page=number, page_size=PAGE_SIZE, **params)
         fresh = [sound for sound in page.results if sound.id not in seen]
         seen.update(sound.id for sound in fresh)

@@ -10,7 +10,7 @@ from barkwave.corpus.fetch.client import printable
 from barkwave.corpus.manifest import GROUP_HEADINGS, MANIFEST, PATH_HEADINGS
 from barkwave.corpus.table import Table, find_header, read_table, read_text
 
-# Other headings that a study reads these columns under: a second column would eclipse the user's.
+# A study accepts these other headings too. Adding a column of ours would hide the user's.
 _HEADINGS = {"path": PATH_HEADINGS, "group": GROUP_HEADINGS}
 
 
