@@ -67,6 +67,7 @@ def test_crowsetta_and_our_own_readers_read_the_tables_back(model, card, format)
     found = list(scan(model, card, card, format=format, cores=1).detections())
     times = [(each.offset_s, each.offset_s + each.duration_s) for each in found]
     (table,) = card.glob("*.txt")
+    table.write_bytes(table.read_bytes().replace(b"wren", b"crow"))  # or it would be no corpus
     if format == "raven":
         boxes = crowsetta.formats.bbox.Raven.from_file(table).to_bbox()
         theirs = [(box.onset, box.offset, box.label) for box in boxes]
@@ -75,7 +76,7 @@ def test_crowsetta_and_our_own_readers_read_the_tables_back(model, card, format)
         theirs = list(zip(track.start_times, track.end_times, track.labels, strict=True))
     ours = open_corpus(card, label_column="Annotation").recordings[0].events
     for events in (theirs, ours):
-        assert [event[2] for event in events] == ["owl", "wren", "owl"]
+        assert [event[2] for event in events] == ["owl", "crow", "owl"]
         np.testing.assert_allclose([event[:2] for event in events], times)
 
 

@@ -21,15 +21,18 @@ def predict(
     def write(*cells: str) -> None:
         echo(csv_line(cells).encode(errors="replace"), nl=False)  # UTF-8 in any locale
 
+    def warn(text: object) -> None:
+        print(f"barkwave: {text}", file=sys.stderr)
+
     loaded, failed = load_model(model), False
     for caveat in loaded.header.caveats:
         print(caveat, file=sys.stderr)
     write("path", "label", "score", *loaded.header.fact_columns)
     for file in files:
         try:
-            for label, score, facts in predict_file(loaded, file, top=top):
+            for label, score, facts in predict_file(loaded, file, top=top, warn=warn):
                 write(file, label, f"{score:.6f}", *facts.values())
         except BarkwaveError as error:
-            print(f"barkwave: {error}", file=sys.stderr)
+            warn(error)
             failed = True
     raise Exit(int(failed))

@@ -48,7 +48,7 @@ def scan(
         )
     for caveat in result.header.caveats:
         print(caveat, file=sys.stderr)
-    for path, reason in result.failed:
+    for path, reason in [*result.notes, *result.failed]:
         print(f"barkwave: {path}: {reason}", file=sys.stderr)
     hours = sum(day.hours_scanned for day in result.days)
     count = sum(day.detections.total() for day in result.days)
@@ -57,6 +57,10 @@ def scan(
     print(f"Detections: {count:,}, in {out / DETECTIONS}; by day in {out / SUMMARY}")
     if result.kept:
         print(f"Kept from a scan of other recordings: {', '.join(map(str, result.kept))}")
+    if result.renamed:
+        print(f"Tables with a hash in their name, to keep another recording's: {result.renamed:,}")
+    if result.notes:
+        print(f"Scanned with a caveat: {len({path for path, _ in result.notes}):,}, named above")
     if result.failed:
         print(f"Failed: {len(result.failed):,}, named above")
         raise Exit(1)

@@ -41,15 +41,19 @@ def digest_of(path: Path) -> str:
 
 
 @contextmanager
-def atomically(path: Path) -> Iterator[BinaryIO]:
-    """Write under another name, then rename: a kill or a full disk leaves nothing at `path`."""
+def atomically(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Write under another name, then rename: a kill or a full disk leaves nothing at `path`.
+
+    A `durable` file is whole after a power cut too, at the cost of waiting for the disk.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
     try:
         with partial.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -17,6 +17,11 @@ def as_text(cell: Any) -> Any:
     return f"'{cell}" if FORMULA.match(cell) else cell
 
 
+def from_text(cell: str) -> str:
+    """The inverse of `as_text`, for reading back a table that barkwave wrote."""
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell[1:]) else cell
+
+
 def delimited(cells: Iterable[Any], separator: str = ",", ending: str = "\n") -> str:
     line = io.StringIO()
     csv.writer(line, delimiter=separator, lineterminator=ending).writerow(cells)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from barkwave.audio.read import Audio
 from barkwave.deploy.sliding import Sliding
 from barkwave.deploy.worker import Hits
 
@@ -31,12 +32,22 @@ class Scanned:
     """One recording's result. Events stay an array, as a season holds millions."""
 
     file: str
-    seconds: float
-    sample_rate: int
-    start: datetime | None
+    audio: Audio = field(repr=False)
     channels: Sequence[int | str] = field(repr=False)
     labels: Sequence[str] = field(repr=False)
     events: NDArray[Any] = field(repr=False)
+
+    @property
+    def seconds(self) -> float:
+        return self.audio.seconds
+
+    @property
+    def sample_rate(self) -> int:
+        return self.audio.sample_rate
+
+    @property
+    def start(self) -> datetime | None:
+        return self.audio.start
 
     def detections(self) -> Iterator[Detection]:
         for start_s, end_s, channel, label, score in self.events.tolist():

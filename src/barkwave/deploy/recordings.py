@@ -1,13 +1,26 @@
-"""The recordings that a scan was pointed at."""
+"""The recordings that a scan was pointed at: finding them, and knowing each by its contents."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from pydantic import TypeAdapter
+
+from barkwave.audio.read import Audio, UnreadableAudio, open_audio
+from barkwave.core.files import Stamp, digest_of, stamp_of
 from barkwave.corpus.folders import list_folder
 from barkwave.corpus.recording import Skipped
+from barkwave.deploy.ledger import Ledger
 from barkwave.errors import BarkwaveError
+from barkwave.study.code import digest, installation_digest
+
+#: Files are opened this far ahead of the workers, who then find them in the system's cache.
+WAVE_BYTES_A_CORE, WAVE_FILES = 1 << 28, 1000
 
 
 class Found(NamedTuple):
@@ -15,6 +28,28 @@ class Found(NamedTuple):
     real: Path
     #: Its place under the deepest folder that holds all the given paths.
     name: str
+    size: int
+
+
+@dataclass
+class Opened:
+    found: Found
+    audio: Audio
+    digest: str  # of its bytes
+    stamp: Stamp
+
+    @property
+    def identity(self) -> str:
+        """Another card's file has another, even at the same path and with the same times."""
+        return digest(self.found.real, self.digest)
+
+    def is_unchanged(self) -> bool:
+        with suppress(OSError):
+            stamp = stamp_of(self.audio.path)
+            if stamp == self.stamp or digest_of(self.audio.path) == self.digest:
+                self.stamp = stamp
+                return True
+        return False
 
 
 def find_recordings(paths: Sequence[Path]) -> tuple[list[Found], list[Skipped]]:
@@ -42,8 +77,69 @@ def find_recordings(paths: Sequence[Path]) -> tuple[list[Found], list[Skipped]]:
     found: dict[Path, Found] = {}
     for file in files:
         real = Path(os.path.realpath(file))
-        found.setdefault(real, Found(file, real, _absolute(file).relative_to(root).as_posix()))
+        name = _absolute(file).relative_to(root).as_posix()
+        found.setdefault(real, Found(file, real, name, _size(real)))
     return list(found.values()), skipped
+
+
+def open_in_waves(
+    found: Sequence[Found], ledger: Ledger, cores: int
+) -> Generator[list[Opened | Skipped]]:
+    """Open the files a wave at a time, and the next wave while this one is being scanned.
+
+    That reads all of a file, so the ledger remembers the outcome for as long as its stamp holds.
+    """
+    form, code = TypeAdapter(tuple[Audio, str]), installation_digest()
+
+    def begin(each: Found) -> Future[Opened] | Opened:
+        with suppress(OSError):
+            stamp = stamp_of(each.real)
+            if known := ledger.recall(digest(code, each.shown.absolute(), stamp)):
+                return Opened(each, *form.validate_json(known), stamp)
+        return pool.submit(_open, each)
+
+    def end(each: Found, begun: Future[Opened] | Opened) -> Opened | Skipped:
+        if isinstance(begun, Opened):
+            return begun
+        try:
+            opened = begun.result()
+        except UnreadableAudio as error:
+            return Skipped(str(each.shown), error.reason)
+        except OSError as error:
+            return Skipped(str(each.shown), f"cannot be read ({error.strerror})")
+        with suppress(ValueError):  # JSON cannot hold a path that is not UTF-8
+            key = digest(code, opened.audio.path, opened.stamp)
+            ledger.remember(key, form.dump_json((opened.audio, opened.digest)))
+        return opened
+
+    pool = ThreadPoolExecutor(min(cores, 4))
+    try:
+        waves = ([(each, begin(each)) for each in wave] for wave in _waves(found, cores))
+        for wave, _ in pairwise(chain(waves, [[]])):
+            yield [end(*each) for each in wave]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _open(found: Found) -> Opened:
+    stamp = stamp_of(found.real)
+    audio = open_audio(found.shown.absolute())  # a link's own name is the one with the time in it
+    return Opened(found, audio, digest_of(found.real), stamp)
+
+
+def _waves(found: Sequence[Found], cores: int) -> Iterator[Sequence[Found]]:
+    first = size = 0
+    for last, each in enumerate(found, 1):
+        size += each.size
+        if size >= cores * WAVE_BYTES_A_CORE or last in (first + WAVE_FILES, len(found)):
+            yield found[first:last]
+            first, size = last, 0
+
+
+def _size(path: Path) -> int:
+    with suppress(OSError):
+        return path.stat().st_size
+    return 0
 
 
 def _absolute(path: Path) -> Path:

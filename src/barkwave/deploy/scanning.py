@@ -3,23 +3,24 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from datetime import datetime
+from itertools import accumulate
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from annotated_types import Ge, Gt, Le
 from joblib import cpu_count
 
-from barkwave.audio.read import UnreadableAudio, open_audio
-from barkwave.core.files import stamp_of
+from barkwave.audio.read import Channel
 from barkwave.corpus.recording import Skipped
+from barkwave.corpus.scan_tables import sealed
 from barkwave.deploy import tables
+from barkwave.deploy.caveats import caveats, unheard
 from barkwave.deploy.container import read_contents
 from barkwave.deploy.events import Detection, Scanned, merge
 from barkwave.deploy.header import Header
 from barkwave.deploy.ledger import Ledger, open_ledger
-from barkwave.deploy.recordings import Found, find_recordings
+from barkwave.deploy.recordings import Found, Opened, find_recordings, open_in_waves
 from barkwave.deploy.sliding import Sliding
 from barkwave.deploy.worker import HIT, Block, Detector, scan_blocks
 from barkwave.errors import BarkwaveError
@@ -34,7 +35,7 @@ TABLES = {
     "audacity": ("labels.txt", tables.audacity_labels),
 }
 
-#: Called with the seconds of audio that are done, and those in all.
+#: Called with the seconds of audio that are done, and an estimate of those in all.
 Progress = Callable[[float, float], None]
 
 
@@ -47,16 +48,25 @@ class Options(Section):
     block_seconds: Positive
 
 
+class Note(NamedTuple):
+    path: str
+    text: str
+
+
 @dataclass
 class Scan:
     header: Header = field(repr=False)  # the model's
     recordings: list[Scanned] = field(default_factory=list)
     failed: list[Skipped] = field(default_factory=list)
+    #: What to know about recordings that were scanned: stretches in doubt, labels out of reach.
+    notes: list[Note] = field(default_factory=list)
     days: list[tables.Day] = field(default_factory=list)
     #: The audio whose results an earlier scan had left in the folder.
     reused_seconds: float = 0.0
     #: The CSV files of an earlier scan of other recordings, under their new names.
     kept: list[Path] = field(default_factory=list)
+    #: How many tables have a hash in their name, because another recording's has the plain one.
+    renamed: int = 0
 
     def detections(self) -> Iterator[Detection]:
         for recording in self.recordings:
@@ -91,8 +101,8 @@ def scan(
         for name in (DETECTIONS, SUMMARY):
             ledger.require_free(name)
         result = Scan(header, failed=skipped)
-        run = _Run(detector, options, ledger, result)
-        run.scan(found, progress)
+        run = _Run(detector, options, ledger, result, progress)
+        run.scan(found)
         result.kept = ledger.make_way([DETECTIONS, SUMMARY], run.finished)
         result.days = tables.by_day(result.recordings)
         ledger.write(DETECTIONS, tables.detections_csv(result.recordings, header))
@@ -100,104 +110,115 @@ def scan(
     return result
 
 
-@dataclass
-class _Planned:
-    found: Found
-    start: datetime | None
-    blocks: dict[str, Block]  # by their keys in the ledger
-
-
 class _Run:
-    def __init__(self, detector: Detector, options: Options, ledger: Ledger, result: Scan) -> None:
+    def __init__(
+        self, detector: Detector, options: Options, ledger: Ledger, result: Scan, progress: Progress
+    ) -> None:
         header = result.header
         self._header, self._detector, self._options = header, detector, options
-        self._ledger, self._result = ledger, result
+        self._ledger, self._result, self._progress = ledger, result, progress
         hop = max(1, round(header.clips.length * (1 - options.overlap)))
         self._framing = header.clips.framing._replace(hop=hop)
         self._key = digest(installation_digest(), detector.checksum, detector.thresholds, hop)
-        self.finished: set[str] = set()  # recordings, by path and stamp
+        self._cores = options.cores or cpu_count()
+        self._done = self._total = 0.0  # seconds
+        self.finished: set[str] = set()  # the recordings' identities
 
-    def scan(self, found: list[Found], progress: Progress) -> None:
-        plans = list(filter(None, map(self._plan, found)))
-        blocks = {key: block for plan in plans for key, block in plan.blocks.items()}
-        waiting = {key: each for key, each in blocks.items() if self._ledger.hits(key) is None}
-        total = sum(map(_seconds, blocks.values()))
-        done = self._result.reused_seconds = total - sum(map(_seconds, waiting.values()))
-        progress(done, total)
+    def scan(self, found: list[Found]) -> None:
+        count, seconds = 0, 0.0
+        sizes = list(accumulate(max(1, each.size) for each in found))
+        with closing(open_in_waves(found, self._ledger, self._cores)) as waves:
+            for wave in waves:
+                self._result.failed += [each for each in wave if isinstance(each, Skipped)]
+                opened = [each for each in wave if isinstance(each, Opened)]
+                count += len(wave)
+                seconds += sum(each.audio.seconds for each in opened)
+                self._total = seconds * sizes[-1] / sizes[count - 1]
+                self._scan_wave(opened)
 
-        cores = max(1, min(self._options.cores or cpu_count(), len(waiting)))
+    def _scan_wave(self, wave: list[Opened]) -> None:
+        plans = [(each, self._blocks(each)) for each in wave]
+        waiting = [
+            {key: block for key, block in blocks.items() if self._ledger.recall(key) is None}
+            for _, blocks in plans
+        ]
+        work = [block for blocks in waiting for block in blocks.values()]
+        reused = sum(
+            _seconds(block)
+            for (_, blocks), due in zip(plans, waiting, strict=True)
+            for key, block in blocks.items()
+            if key not in due
+        )
+        self._result.reused_seconds += reused
+        self._advance(reused)
+
         # Results come in order, so each recording's table is written as soon as it can be.
-        with closing(scan_blocks(self._detector, waiting.values(), cores)) as results:
-            for plan in plans:
+        cores = max(1, min(self._cores, len(work)))
+        with closing(scan_blocks(self._detector, work, cores)) as results:
+            for (opened, blocks), due in zip(plans, waiting, strict=True):
                 fault = None
-                for key in filter(waiting.__contains__, plan.blocks):
+                for key, block in due.items():
                     if isinstance(hits := next(results), str):
-                        fault = hits
-                    else:
+                        fault = fault or hits
+                    elif not fault and opened.is_unchanged():
                         self._ledger.remember(key, hits.tobytes())
-                    progress(done := done + _seconds(waiting[key]), total)
+                    else:
+                        fault = fault or "changed while it was scanned: scan again"
+                    self._advance(_seconds(block))
                 if fault:
-                    self._fail(plan.found, fault)
-                else:
-                    self._finish(plan)
+                    self._result.failed.append(Skipped(str(opened.found.shown), fault))
+                elif blocks:
+                    self._finish(opened, blocks)
             next(results, None)  # lets the workers end in peace
 
-    def _plan(self, found: Found) -> _Planned | None:
-        try:
-            stamp = stamp_of(found.real)
-            sliding = Sliding(open_audio(found.shown.absolute()), self._framing)
-        except UnreadableAudio as error:
-            self._fail(found, error.reason)
-            return None
-        except OSError as error:
-            self._fail(found, f"cannot be read ({error.strerror})")
-            return None
-        asked, count = self._options.channel, sliding.audio.channels
-        channels: tuple[int | Literal["mix"], ...] = tuple(range(count))
-        if isinstance(asked, int) or (asked == "mix" and count > 1):
+    def _advance(self, seconds: float) -> None:
+        self._done += seconds
+        self._progress(self._done, self._total)
+
+    def _blocks(self, opened: Opened) -> dict[str, Block]:
+        """A recording's blocks by their keys in the ledger, or none if it lacks the channel."""
+        audio, asked = opened.audio, self._options.channel
+        channels: tuple[Channel, ...] = tuple(range(audio.channels))
+        if isinstance(asked, int) and asked > audio.channels:
+            reason = f"no channel {asked}: it has {audio.channels}"
+            self._result.failed.append(Skipped(str(opened.found.shown), reason))
+            if self._options.format in TABLES:
+                self._ledger.withdraw(self._table_name(opened))
+            return {}
+        if isinstance(asked, int) or (asked == "mix" and audio.channels > 1):
             channels = (asked - 1 if isinstance(asked, int) else "mix",)
-        blocks = [
-            Block(sliding, stamp, channels, windows)
+        sliding = Sliding(audio, self._framing)
+        key = digest(self._key, audio.path.name, opened.digest, channels)
+        return {
+            digest(key, windows): Block(sliding, channels, windows)
             for windows in sliding.blocks(self._options.block_seconds)
-        ]
-        return _Planned(
-            found,
-            sliding.audio.start,
-            {digest(self._key, found.real, block[1:]): block for block in blocks},
-        )
+        }
 
-    def _finish(self, plan: _Planned) -> None:
-        sliding, stamp, channels, _ = next(iter(plan.blocks.values()))
-        hits = b"".join(self._ledger.hits(key) or b"" for key in plan.blocks)
-        recording = Scanned(
-            str(plan.found.shown),
-            sliding.audio.seconds,
-            sliding.audio.sample_rate,
-            plan.start,
-            [each + 1 if isinstance(each, int) else each for each in channels],
-            self._header.labels,
-            merge(np.frombuffer(hits, HIT), sliding),
-        )
+    def _finish(self, opened: Opened, blocks: dict[str, Block]) -> None:
+        sliding, channels, _ = next(iter(blocks.values()))
+        audio, header, file = opened.audio, self._header, str(opened.found.shown)
+        hits = np.frombuffer(b"".join(self._ledger.recall(key) or b"" for key in blocks), HIT)
+        hits = hits[~unheard(header, audio)[hits["label"]]]
+        numbers = [each + 1 if isinstance(each, int) else each for each in channels]
+        recording = Scanned(file, audio, numbers, header.labels, merge(hits, sliding))
         self._result.recordings.append(recording)
-        self.finished.add(digest(plan.found.real, stamp))
+        self._result.notes += [Note(file, text) for text in caveats(header, audio)]
+        self.finished.add(opened.identity)
         if self._options.format in TABLES:
-            _, lines = TABLES[self._options.format]
+            ending, lines = TABLES[self._options.format]
+            name = self._table_name(opened)
+            self._result.renamed += not name.endswith(f".barkwave.{ending}")
             try:
-                self._ledger.write(self._table_name(plan.found), lines(recording, self._header))
+                self._ledger.write_table(name, sealed("".join(lines(recording, header))))
             except (BarkwaveError, OSError) as error:
-                self._result.failed.append(Skipped(recording.file, f"has no table: {error}"))
+                self._result.failed.append(Skipped(file, f"has no table: {error}"))
 
-    def _fail(self, found: Found, reason: str) -> None:
-        self._result.failed.append(Skipped(str(found.shown), reason))
-        if self._options.format in TABLES:
-            self._ledger.withdraw(self._table_name(found))
-
-    def _table_name(self, found: Found) -> str:
+    def _table_name(self, opened: Opened) -> str:
         """Another recording may have the same name, in this scan or in an earlier one."""
         ending, _ = TABLES[self._options.format]
-        if self._ledger.claim(name := f"{found.name}.barkwave.{ending}", found.real):
+        if self._ledger.claim(name := f"{opened.found.name}.barkwave.{ending}", opened.identity):
             return name
-        return f"{found.name}.barkwave-{digest(found.real)[:8]}.{ending}"
+        return f"{opened.found.name}.barkwave-{opened.identity[:8]}.{ending}"
 
 
 def _seconds(block: Block) -> float:

@@ -1,20 +1,20 @@
 """Detections as rows of text: for a spreadsheet, for Raven and for Audacity."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time, timedelta
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from barkwave.core.spreadsheet import as_text, delimited
-from barkwave.corpus.table import clean
 from barkwave.deploy.events import Detection, Scanned
 from barkwave.deploy.header import Header
 
 UNKNOWN_DAY = "unknown"
 _RAVEN = (
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)"),
-    *("Low Freq (Hz)", "High Freq (Hz)", "Begin File", "Annotation", "Score"),
+    *("Low Freq (Hz)", "High Freq (Hz)", "Begin File", "Begin Path", "File Offset (s)"),
+    *("Annotation", "Score"),
 )
 
 
@@ -41,13 +41,15 @@ def raven_table(recording: Scanned, header: Header) -> Iterator[str]:
     """A selection spans all the frequencies that the model heard."""
     fastest = max(member.sample_rate for member in header.members)
     high_hz = min(recording.sample_rate, header.clips.sample_rate, fastest) / 2
-    name = clean(Path(recording.file).name)
-    yield delimited([*_RAVEN, *header.fact_columns], "\t")
+    path = recording.audio.path
+    where = [re.sub(r"[\t\r\n]", " ", each) for each in (path.name, str(path))]
+    yield delimited(map(as_text, [*_RAVEN, *header.fact_columns]), "\t")
     for number, each in enumerate(recording.detections(), 1):
         channel = 1 if each.channel == "mix" else each.channel
-        place = [number, "Spectrogram 1", channel, *_times(each), 0.0, high_hz]
+        box = [number, "Spectrogram 1", channel, *_times(each), 0.0, high_hz]
+        offset = f"{recording.audio.played_at(each.offset_s):.6f}"
         facts = header.facts_of(each.label).values()
-        yield delimited([*place, name, each.label, each.score, *facts], "\t")
+        yield delimited(map(as_text, [*box, *where, offset, each.label, each.score, *facts]), "\t")
 
 
 def audacity_labels(recording: Scanned, _header: Header) -> Iterator[str]:
@@ -62,7 +64,7 @@ def summary_csv(days: Iterable[Day], labels: Sequence[str]) -> Iterator[str]:
 
 
 def by_day(recordings: Iterable[Scanned]) -> list[Day]:
-    """Each day that was recorded, by the recorder's clock. Midnight divides a recording."""
+    """Each day that was recorded, in its recorder's own time zone. Midnight divides a file."""
     seconds: dict[str, float] = defaultdict(float)
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for recording in recordings:

@@ -6,15 +6,14 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from barkwave.audio.read import UnreadableAudio
-from barkwave.core.files import Stamp, stamp_of
+from barkwave.audio.read import Channel, UnreadableAudio
 from barkwave.deploy.model import Model, load_model
 from barkwave.deploy.sliding import Sliding, sounding
 from barkwave.errors import BarkwaveError
@@ -22,7 +21,7 @@ from barkwave.errors import BarkwaveError
 #: A window in which a label reached its threshold. `channel` is a position in `Block.channels`.
 HIT = np.dtype([("channel", "<i4"), ("label", "<i4"), ("window", "<i8"), ("score", "<f4")])
 Hits = NDArray[Any]
-#: Workers leave when idle this long, as those of a killed scan would else linger for minutes.
+#: Workers leave when idle this long, as those of a killed scan would otherwise linger for minutes.
 IDLE_SECONDS = 20
 
 
@@ -34,8 +33,7 @@ class Detector(NamedTuple):
 
 class Block(NamedTuple):
     sliding: Sliding
-    stamp: Stamp
-    channels: tuple[int | Literal["mix"], ...]
+    channels: tuple[Channel, ...]
     windows: range
 
 
@@ -62,8 +60,6 @@ def scan_block(detector: Detector, block: Block) -> Hits | str:
                 for batch in block.sliding.batches(block.windows)
                 for position in range(len(block.channels))
             ]
-        if stamp_of(block.sliding.audio.path) != block.stamp:
-            return "changed while it was scanned: scan again"
     except UnreadableAudio as error:
         return error.reason
     except Exception as error:  # one recording must not end a season's scan
