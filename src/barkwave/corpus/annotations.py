@@ -45,7 +45,7 @@ class Annotations:
             for recording, rows in by_recording.items():
                 marks[recording] += raven_marks(table, rows, column)
         # BirdNET's tracks give a species two names and its tables one. That must be one class.
-        known = {event.label for found in marks.values() for event, _ in found}
+        known = {event.label for found in marks.values() for event, *_ in found}
         for track, recording in self.tracks:
             for event in read_audacity(self.root / track):
                 names = event.label.split(", ", 1) if birdnet.is_track(track) else []

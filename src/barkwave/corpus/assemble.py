@@ -1,11 +1,14 @@
-"""Turn a draft into a corpus: settle spellings, open the audio, and group the duplicates."""
+"""Turn a draft into a corpus: settle spellings, open the audio, and group the recordings."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from barkwave.corpus.draft import Draft, Item
+from barkwave.audio.read import open_audio
+from barkwave.corpus.audio_file import AudioFile
+from barkwave.corpus.copies import originals
+from barkwave.corpus.draft import Draft, Item, Mark
+from barkwave.corpus.groups import Member, choose_groups
 from barkwave.corpus.index import index_files
 from barkwave.corpus.recording import BACKGROUND, Corpus, Event, Recording, Skipped
 from barkwave.corpus.table import clean
@@ -18,25 +21,42 @@ class EmptyClass(BarkwaveError):
     rest: Corpus  # what the other classes make
 
 
-def assemble(root: Path, draft: Draft, index: Path | None, labels: Sequence[str] | None) -> Corpus:
+def assemble(
+    root: Path,
+    draft: Draft,
+    index: Path | None,
+    labels: Sequence[str] | None,
+    folds: int,
+    least_groups: int,
+) -> Corpus:
     """The corpus that `draft` describes, its paths being relative to `root`."""
     spelling = _label_spellings(root, draft, labels)
-    groups = _commonest_spellings(item.group for item in draft.items)
+    places = _commonest_spellings(name for item in draft.items for name in (item.group, item.site))
     items = [item for item in draft.items if item.label is None or spelling[item.label]]
+    items.sort(key=lambda item: item.path)
     files = [root / item.path for item in items]
-    recordings, skipped = [], list(draft.skipped)
+    members, skipped = [], list(draft.skipped)
     for item, sound in zip(items, index_files(files, index), strict=True):
         if isinstance(sound, str):
             skipped.append(Skipped(item.path, sound))
             continue
-        label = None if item.label is None else spelling[item.label]
-        events = _events(item, sound.seconds, spelling, skipped) if item.marks else ()
-        group = groups[item.group] or item.path
-        recordings.append(Recording(item.path, sound, group, label, events))
-    recordings.sort(key=lambda recording: recording.path)
-    recordings = _join_duplicates(recordings, skipped)
-    sources = (*dict.fromkeys(draft.sources), *files)
-    corpus = Corpus(tuple(recordings), tuple(sorted(set(skipped))), sources, tuple(draft.notes))
+        label = item.label and spelling[item.label]
+        marks = _marks(item, sound, spelling, skipped) if item.marks else ()
+        item = Item(item.path, label, places[item.group], places[item.site], marks)
+        members.append(Member(item, sound))
+    members = _undisputed(members, skipped)
+    copies = _sets_of(originals([sound for _, sound in members]))
+    groups, notes = choose_groups(members, copies, folds, least_groups)
+    # A path that is listed twice is one recording.
+    listed = {each.item.path: (each, group) for each, group in zip(members, groups, strict=True)}
+    paths = (tuple(dict.fromkeys(members[at].item.path for at in same)) for same in copies)
+    corpus = Corpus(
+        tuple(each for member, group in listed.values() for each in _recordings(member, group)),
+        tuple(sorted(set(skipped))),
+        (*dict.fromkeys(draft.sources), *files),
+        (*draft.notes, *notes, *_mislabelled(members, copies), *_doubts(members)),
+        tuple(same for same in paths if len(same) > 1),
+    )
     _require_audio(root, draft, spelling, corpus)
     return corpus
 
@@ -53,7 +73,7 @@ def _commonest_spellings(names: Iterable[str]) -> dict[str, str]:
 def _label_spellings(root: Path, draft: Draft, wanted: Sequence[str] | None) -> dict[str, str]:
     """Each typed label's class, or "" if it is not to be one."""
     typed = [item.label for item in draft.items if item.label]
-    typed += [event.label for item in draft.items for event, _ in item.marks]
+    typed += [event.label for item in draft.items for event, *_ in item.marks]
     spelling = _commonest_spellings([*typed, *draft.classes])
     if wanted is not None:
         known = {name.casefold() for name in spelling}
@@ -67,47 +87,76 @@ def _label_spellings(root: Path, draft: Draft, wanted: Sequence[str] | None) -> 
     return spelling | {name: BACKGROUND for name in spelling if name.casefold() == BACKGROUND}
 
 
-def _events(
-    item: Item, seconds: float, spelling: dict[str, str], skipped: list[Skipped]
-) -> tuple[Event, ...]:
-    """The events that begin within the audio, cut to its length."""
-    events = {Event(start, end, spelling[label]) for (start, end, label), _ in item.marks}
-    inside = {event for event in events if event.start_s < seconds}
-    if late := len(events) - len(inside):
-        reason = f"{late} of {len(events)} rows are past the end of the audio ({seconds:.1f} s)"
+def _marks(
+    item: Item, sound: AudioFile, spelling: dict[str, str], skipped: list[Skipped]
+) -> tuple[Mark, ...]:
+    """The marks that begin within the audio, cut to its length."""
+    marks = set()
+    audio = open_audio(sound.path) if sound.retimed else None
+    for (start, end, label), channel, real_time in item.marks:
+        if audio and not real_time:
+            start, end = audio.true_time(start), audio.true_time(end)
+        if sound.channels == 1:  # It may have been mixed down since it was annotated.
+            channel = 0
+        elif not 0 <= channel <= sound.channels:
+            raise BarkwaveError(
+                f"A table marks channel {channel} of {item.path}, which has {sound.channels}. "
+                "Correct its `Channel`, which counts from 1."
+            )
+        marks.add((start, end, spelling[label], channel))
+    seconds = sound.seconds
+    inside = {mark for mark in marks if mark[0] < seconds}
+    if late := len(marks) - len(inside):
+        reason = f"{late} of {len(marks)} rows are past the end of the audio ({seconds:.1f} s)"
         skipped.append(Skipped(item.path, reason))
-    return tuple(sorted({Event(start, min(end, seconds), label) for start, end, label in inside}))
+    cut = {Mark(Event(a, min(b, seconds), label), channel) for a, b, label, channel in inside}
+    return tuple(sorted(cut))
 
 
-def _join_duplicates(recordings: list[Recording], skipped: list[Skipped]) -> list[Recording]:
-    """Put copies of one sound in one group, and leave out copies whose labels disagree."""
-    copies = defaultdict(list)
-    for recording in recordings:
-        copies[recording.sound.digest].append(recording)
-    merged: dict[str, str] = {}
+def _recordings(member: Member, group: str) -> Iterator[Recording]:
+    """One for each channel that is marked. Where none is named, the channels are heard together."""
+    item, sound = member
+    for channel in sorted({mark.channel for mark in item.marks}) if item.marks else [0]:
+        events = tuple(mark.event for mark in item.marks if mark.channel == channel)
+        heard = sound.only(channel - 1) if channel else sound
+        yield Recording(item.path, heard, group, item.label, events)
 
-    def leader(group: str) -> str:
-        while group in merged:
-            merged[group] = merged.get(merged[group], merged[group])  # keeps chains short
-            group = merged[group]
-        return group
 
+def _sets_of(names: Sequence[str]) -> list[list[int]]:
+    """The positions of each name that occurs more than once."""
+    counts = Counter(names)
+    positions = defaultdict(list)
+    for at, name in enumerate(names):
+        if counts[name] > 1:
+            positions[name].append(at)
+    return list(positions.values())
+
+
+def _undisputed(members: list[Member], skipped: list[Skipped]) -> list[Member]:
+    """Leave out files that have the same bytes and different labels."""
     disputed = set()
-    for digest, same in copies.items():
-        if len(same) == 1:
-            continue
-        first, *others = sorted({leader(recording.group) for recording in same})
-        merged.update(dict.fromkeys(others, first))
-        if len(named := sorted({recording.label or "" for recording in same})) > 1:
-            disputed.add(digest)
-            reason = f"the same audio has different labels: {some([n or '(table)' for n in named])}"
-            skipped += [Skipped(recording.path, reason) for recording in same]
-    # A path that is listed twice is one recording.
-    kept = {each.path: each for each in recordings if each.sound.digest not in disputed}
-    return [
-        replace(each, group=leader(each.group)) if each.group in merged else each
-        for each in kept.values()
-    ]
+    for same in _sets_of([sound.digest for _, sound in members]):
+        if len(named := sorted({members[at].item.label or "(table)" for at in same})) > 1:
+            disputed.update(same)
+            reason = f"the same audio has different labels: {some(named)}"
+            skipped += [Skipped(members[at].item.path, reason) for at in same]
+    return [member for at, member in enumerate(members) if at not in disputed]
+
+
+def _mislabelled(members: list[Member], copies: list[list[int]]) -> Iterator[str]:
+    """Copies in other formats stay, as only parts of them were compared."""
+    sets = ([members[at].item for at in same] for same in copies)
+    odd = [[item.path for item in same] for same in sets if len({item.label for item in same}) > 1]
+    if odd:
+        named = some([f"({some(paths)})" for paths in odd])
+        yield f"These seem to hold one sound under different labels, and share a group: {named}."
+
+
+def _doubts(members: list[Member]) -> Iterator[str]:
+    doubted = {item.path: sound.doubts for item, sound in members if sound.doubts}
+    if doubted:
+        named = [f"{path} ({some([*map(str, each)], 2)})" for path, each in doubted.items()]
+        yield f"Sound or time is in doubt in {some(named, 5)}."
 
 
 def _require_audio(root: Path, draft: Draft, spelling: dict[str, str], corpus: Corpus) -> None:

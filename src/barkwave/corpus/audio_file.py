@@ -1,7 +1,7 @@
 """A recording on disk, known by the hash of its bytes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -23,17 +23,23 @@ class AudioFile:
     doubts: tuple[Doubt, ...] = ()
     #: Whether it is triggered or time-expanded, so that Raven counts its seconds differently.
     retimed: bool = False
+    fingerprint: bytes = field(default=b"", repr=False)
     #: While the file has this stamp it has this digest. None if it was too fresh to be sure.
     stamp: Stamp | None = field(default=None, compare=False, repr=False)
+    channel: Channel = "mix"
 
     @property
     def seconds(self) -> float:
         return self.frames / self.sample_rate
 
-    def blocks(self, sample_rate: int, channel: Channel = "mix") -> Iterator[Floats]:
+    def only(self, channel: int) -> "AudioFile":
+        """One channel, counted from 0. It is another sound, so its digest ends with its number."""
+        return replace(self, digest=f"{self.digest}/{channel}", channel=channel)
+
+    def blocks(self, sample_rate: int) -> Iterator[Floats]:
         """The whole sound, mono, at `sample_rate`; never audio that is not the digest's."""
         stamp = self._verified(self.stamp)
-        for block in open_audio(self.path).blocks(sample_rate, channel):
+        for block in open_audio(self.path).blocks(sample_rate, self.channel):
             stamp = self._verified(stamp)  # each block, as a reader may stop before the end
             yield block
         self._verified(stamp)
@@ -41,7 +47,7 @@ class AudioFile:
     def _verified(self, known: Stamp | None) -> Stamp:
         try:
             stamp = stamp_of(self.path)
-            if stamp == known or digest_of(self.path) == self.digest:
+            if stamp == known or self.digest.startswith(digest_of(self.path)):
                 return stamp
         except OSError as error:
             raise BarkwaveError(f"{self.path} can no longer be read: {error.strerror}.") from None

@@ -12,6 +12,9 @@ class Mark(NamedTuple):
 
     event: Event
     channel: int = 0  # counted from 1; 0 if the table names none
+    #: Whether its times are real ones. Raven and Audacity count the seconds that a file plays for,
+    #: which differ in a triggered or time-expanded file.
+    real_time: bool = False
 
 
 class Item(NamedTuple):
@@ -20,6 +23,7 @@ class Item(NamedTuple):
     path: str
     label: str | None
     group: str = ""
+    site: str = ""
     marks: tuple[Mark, ...] = ()
 
 

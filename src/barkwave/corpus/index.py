@@ -5,6 +5,7 @@ import json
 import os
 import time
 import uuid
+from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -17,6 +18,7 @@ from typing import NamedTuple
 from barkwave.audio.read import Doubt, UnreadableAudio, open_audio
 from barkwave.core.files import Stamp, digest_of, stamp_of
 from barkwave.corpus.audio_file import AudioFile
+from barkwave.corpus.fingerprint import fingerprint
 
 #: File times can be this coarse, so a file hashed sooner may change again and keep its stamp.
 SETTLED_NS = 2_000_000_000
@@ -33,6 +35,7 @@ class _Entry(NamedTuple):
     recorder: str = ""
     doubts: Sequence[Doubt] = ()
     retimed: bool = False
+    fingerprint: str = ""  # in Base64
     problem: str = ""
 
 
@@ -54,12 +57,10 @@ def index_files(paths: Sequence[Path], index: Path | None = None) -> list[AudioF
 
 
 def _sound(path: Path, entry: _Entry) -> AudioFile | str:
-    stamp, digest, frames, sample_rate, channels, start, recorder, doubts, retimed, problem = entry
+    stamp, digest, frames, rate, channels, start, recorder, doubts, retimed, sketch, problem = entry
     clock = datetime.fromisoformat(start) if start else None
-    doubts = tuple(map(Doubt._make, doubts))
-    return problem or AudioFile(
-        path, digest, frames, sample_rate, channels, clock, recorder, doubts, retimed, stamp
-    )
+    facts = frames, rate, channels, clock, recorder, tuple(map(Doubt._make, doubts)), retimed
+    return problem or AudioFile(path, digest, *facts, b64decode(sketch), stamp)
 
 
 def _is_current(entry: _Entry | None, path: Path) -> bool:
@@ -77,6 +78,7 @@ def _inspect(path: Path) -> _Entry:
         audio = open_audio(path)
         digest = digest_of(path)
         problem = "silent" if audio.is_silent() else ""
+        sketch = "" if problem else b64encode(fingerprint(audio)).decode()
     except OSError as error:
         return _Entry(problem=f"cannot be read ({error.strerror})")
     except UnreadableAudio as error:
@@ -84,7 +86,7 @@ def _inspect(path: Path) -> _Entry:
     settled = abs(now - stamp[2]) > SETTLED_NS
     start = audio.start.isoformat() if audio.start else ""
     facts = audio.frames, audio.sample_rate, audio.channels, start, audio.recorder, audio.doubts
-    return _Entry(stamp if settled else None, digest, *facts, audio.retimed, problem)
+    return _Entry(stamp if settled else None, digest, *facts, audio.retimed, sketch, problem)
 
 
 def _seal(body: bytes) -> bytes:
@@ -95,7 +97,8 @@ def _seal(body: bytes) -> bytes:
 @cache
 def _makers() -> bytes:
     package = Path(__file__).parents[1]
-    code = "corpus/index core/files audio/read audio/wav audio/compressed audio/clock"
+    code = "corpus/index corpus/fingerprint core/files"
+    code += " audio/read audio/wav audio/compressed audio/clock"
     sources = b"".join((package / f"{name}.py").read_bytes() for name in code.split())
     return sources + metadata.version("av").encode()
 

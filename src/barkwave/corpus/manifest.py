@@ -1,4 +1,4 @@
-"""A manifest: a table of `path`, `label` and, if wanted, `group`."""
+"""A manifest: a table of `path`, `label` and, if wanted, `group` or `site`."""
 
 import os
 import posixpath
@@ -15,6 +15,7 @@ from barkwave.errors import BarkwaveError
 MANIFEST = "manifest.csv"
 PATH_HEADINGS = ("path", "file path", "file name", "file")
 GROUP_HEADINGS = ("group", "groups", "group id")
+SITE_HEADINGS = ("site", "sites", "site id", "site name", "site code")
 
 
 def read_manifest(
@@ -29,6 +30,7 @@ def read_manifest(
     """
     table = read_table(manifest, PATH_HEADINGS)
     path_at, group_at = table.find(*PATH_HEADINGS), _group_column(table)
+    site_at = table.find(*SITE_HEADINGS)
     assert path_at is not None
     label_at = table.find(label_column or "label")
     if label_at is None and has_tables():  # then `label_column` is theirs
@@ -42,9 +44,10 @@ def read_manifest(
         if not cells[path_at] or "\0" in cells[path_at]:
             draft.skipped.append(Skipped(manifest.name, f"line {line} has no path"))
             continue
-        label = "" if label_at is None else clean(cells[label_at])
-        group = "" if group_at is None else clean(cells[group_at])
-        draft.items.append(Item(_tidy(cells[path_at], manifest), label or None, group))
+        label, group, site = (
+            "" if at is None else clean(cells[at]) for at in (label_at, group_at, site_at)
+        )
+        draft.items.append(Item(_tidy(cells[path_at], manifest), label or None, group, site))
         if label and label not in draft.classes:
             draft.classes[label] = f"{manifest}, line {line}"
     _respell_missing(draft.items, str(manifest.parent), listing)

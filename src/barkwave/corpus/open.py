@@ -23,13 +23,16 @@ def open_corpus(
     label_column: str | None = None,
     labels: Sequence[str] | None = None,
     sample: int | None = None,
+    folds: int = 3,
+    least_groups: int | None = None,
 ) -> Corpus:
     """Read a folder a class, a manifest, or long recordings with tables beside them.
 
     `index` is a file in which to remember each recording's hash and header. `label_column` names
     the manifest's or the Raven tables' labels. `labels` keeps only those classes, and the
     background; events of other classes stay, with the label "". `sample` keeps at most so many
-    recordings of each label, for a quick look.
+    recordings of each label, for a quick look. `folds` are those of the split, and a class needs
+    `least_groups` for it, or by default one a fold. See `groups` for how these choose the groups.
     """
     path = Path(path).expanduser().absolute()
     if path.is_dir():
@@ -45,14 +48,14 @@ def open_corpus(
     draft.sources += folder.sources
     if sample:
         draft.items = _spread(draft.items, sample)
-    return assemble(folder.root, draft, index, labels)
+    return assemble(folder.root, draft, index, labels, folds, least_groups or folds)
 
 
 def _spread(items: list[Item], most: int) -> list[Item]:
     """Up to `most` items of each label, evenly spread over the list."""
     classes = defaultdict(list)
     for item in items:
-        for label in dict.fromkeys([item.label, *(event.label for event, _ in item.marks)]):
+        for label in dict.fromkeys([item.label, *(event.label for event, *_ in item.marks)]):
             classes[label].append(item)
     chosen = (item for own in classes.values() for item in own[:: math.ceil(len(own) / most)])
     return list(dict.fromkeys(chosen))

@@ -133,5 +133,5 @@ def raven_marks(table: Table, rows: Sequence[Row], label_at: int | None) -> list
         channel = None if channel_at is None else to_number(row.cells[channel_at])
         marks.append(Mark(Event(max(start, 0.0), max(end, 0.0), label), int(channel or 0)))
     # Each view (Waveform, Spectrogram) repeats the selection, sometimes without its label.
-    labelled = {event[:2] for event, _ in marks if event.label}
+    labelled = {event[:2] for event, *_ in marks if event.label}
     return [each for each in marks if each.event.label or each.event[:2] not in labelled]

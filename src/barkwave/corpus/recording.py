@@ -38,7 +38,10 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Recording:
-    """A sound with one `label` throughout or, where that is None, with annotated `events`."""
+    """A sound with one `label` throughout or, where that is None, with annotated `events`.
+
+    A file that is annotated in several channels gives one recording for each, under one path.
+    """
 
     path: str  # relative to the corpus, with forward slashes
     sound: Sound
@@ -62,3 +65,5 @@ class Corpus:
     sources: tuple[Path, ...] = ()
     #: Sentences that belong beside every result, such as how the recordings were grouped.
     notes: tuple[str, ...] = ()
+    #: The paths of each set of recordings that hold one sound, in any format.
+    copies: tuple[tuple[str, ...], ...] = ()

@@ -22,12 +22,17 @@ ATTEMPTS = 20
 GROUPS_FOR_VALIDATION = 3
 
 
+def groups_needed(folds: int, evaluate: int) -> int:
+    """A class must reach a fold that is tested. If all are, it needs only another to train on."""
+    return folds if evaluate < folds else 2
+
+
 def require_enough(counts: Mapping[str, int], by: By, folds: int, evaluate: int) -> None:
     """Refuse classes whose `counts` of groups (or clips) leave them untrained or untested."""
     if len(counts) < 2:
         found = ", ".join(map(repr, counts)) or "none"
         raise BarkwaveError(f"a study needs at least two classes; the corpus has {found}.")
-    needed = folds if evaluate < folds else 2
+    needed = groups_needed(folds, evaluate)
     if few := [f"{label!r} has {count}" for label, count in counts.items() if count < needed]:
         cures = ["add recordings", "leave such classes out with `labels`"]
         if min(counts.values()) >= 2:

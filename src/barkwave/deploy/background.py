@@ -1,12 +1,15 @@
 """A study's sound without a target, divided between a fit and the validation of its thresholds."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from barkwave.core.seeds import seed_for
-from barkwave.corpus.recording import Recording
+from barkwave.corpus.copies import among
+from barkwave.corpus.recording import Event, Recording
 from barkwave.corpus.splits import Mask
 from barkwave.deploy import background_steps
 from barkwave.study.artifact import Artifact, artifact
@@ -69,12 +72,18 @@ def _background(
 def _recorded(graph: Graph) -> list[Recording]:
     """Without those that are training noise too, which could be both heard and held out."""
     noise = graph.sources.training_noise if graph.study.noise.train else []
-    digests = {sound.digest for sound in noise}
-    return [each for each in graph.sources.background if each.sound.digest not in digests]
+    background = graph.sources.background
+    shared = among([each.sound for each in background], noise)
+    return [each for each, is_noise in zip(background, shared, strict=True) if not is_noise]
 
 
 def _annotated(graph: Graph) -> list[Recording]:
-    return [each for each in graph.sources.recordings if each.label is None]
+    """A call that is marked in one channel may be heard in all, so it is no gap in any."""
+    annotated = [each for each in graph.sources.recordings if each.label is None]
+    events: dict[str, tuple[Event, ...]] = defaultdict(tuple)
+    for each in annotated:
+        events[each.path] += each.events
+    return [replace(each, events=events[each.path]) for each in annotated]
 
 
 def _windows(

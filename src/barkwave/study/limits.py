@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from barkwave.corpus.recording import Recording
 from barkwave.errors import BarkwaveError
-from barkwave.study.params import Study
+from barkwave.study.params import MAX_CLIP_SAMPLES, Study
 
 MOST_HOPS_A_CLIP = 100
 MOST_CLIPS = 10_000_000
@@ -18,8 +18,8 @@ def require_bounded(study: Study, recordings: Sequence[Recording]) -> None:
     clips = study.clips
     longest = max((each.sound.seconds for each in recordings), default=0)
     seconds = longest if clips.seconds == "whole" else clips.seconds
-    if seconds * study.sample_rate < 16:
-        return  # The graph refuses so short a clip, and says what lengths are allowed.
+    if not 16 <= round(seconds * study.sample_rate) <= MAX_CLIP_SAMPLES:
+        return  # The graph refuses such a clip, and says what lengths are allowed.
     count = None if clips.per_recording == "all" else clips.per_recording
     cuts = {(clips.hop or seconds, count): "clips"}
     for name, recipe in study.active_recipes().items():

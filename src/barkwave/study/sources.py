@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
+from barkwave.corpus.copies import among
 from barkwave.corpus.demo.corpora import demo_corpus, demo_noise
 from barkwave.corpus.facts import Facts, read_facts
 from barkwave.corpus.open import open_corpus
 from barkwave.corpus.recording import BACKGROUND, Corpus, Recording, Skipped, Sound
-from barkwave.corpus.splits import require_enough
+from barkwave.corpus.splits import groups_needed, require_enough
 from barkwave.errors import BarkwaveError, about
 from barkwave.study.code import digest
 from barkwave.study.limits import require_bounded
@@ -64,21 +67,22 @@ class Sources:
     def _corpus(self) -> Corpus:
         study = self._study
         if study.corpus != DEMO:
-            return self._open(study.corpus, "", study.label_column, study.labels or None)
+            return self._open(
+                study.corpus,
+                "",
+                label_column=study.label_column,
+                labels=study.labels or None,
+                folds=study.split.folds,
+                least_groups=groups_needed(study.split.folds, study.split.tested_folds),
+            )
         corpus = demo_corpus(**dict(study.demo), seed=self._seed)
         kept = (each for each in corpus.recordings if each.label in (study.labels or [each.label]))
         return Corpus(tuple(kept))
 
-    def _open(
-        self,
-        place: str,
-        prefix: str,
-        label_column: str | None = None,
-        labels: tuple[str, ...] | None = None,
-    ) -> Corpus:
+    def _open(self, place: str, prefix: str, **options: Any) -> Corpus:
         path = Path(place).expanduser()
         index = INDEX / digest(str(path.resolve()))
-        corpus = open_corpus(path, index=index, label_column=label_column, labels=labels)
+        corpus = open_corpus(path, index=index, **options)
         self.watched += [path, *corpus.sources]
         self.skipped += [Skipped(prefix + each.path, each.reason) for each in corpus.skipped]
         return corpus
@@ -114,7 +118,11 @@ class Sources:
         if place == DEMO:
             underwater = self._study.demo.kind in ("fish", "underwater")
             corpus = demo_noise(
-                use="test" if use == "test" else "train", underwater=underwater, seed=self._seed
+                use="test" if use == "test" else "train",
+                underwater=underwater,
+                seed=self._seed,
+                sample_rate=self._study.sample_rate,
+                rumble_hz=self._study.clips.rumble_hz,
             )
         else:
             corpus = self._open(place, f"noise.{use}: ")
@@ -124,13 +132,12 @@ class Sources:
 
 
 def _require_apart(noise: list[Recording], others: Iterable[Sound], place: str) -> None:
-    taken = {sound.digest for sound in others}
-    for each in noise:
-        if each.sound.digest in taken:
-            raise BarkwaveError(
-                f"{each.path} is in {place} too, and what is tested must never enter training. "
-                "Take it out of one of the two."
-            )
+    shared = among([each.sound for each in noise], list(others))
+    for each in compress(noise, shared):
+        raise BarkwaveError(
+            f"{each.path} is in {place} too, perhaps in another format, and what is tested "
+            "must never enter training. Take it out of one of the two."
+        )
 
 
 def _classes(recording: Recording) -> set[str]:

@@ -35,6 +35,8 @@ def split_clips(
     )
     clips = clips.sort_values(["shard", "row", "path"], ignore_index=True)
     clips["label"] = clips["label"].fillna(clips.pop("annotated")).astype(str)
+    # The channels of one file hear the same moment, so to a split they are one sound.
+    clips["sound"] = clips["sound"].str.split("/").str[0]
     clips["start_s"] = clips["start"] / sample_rate
     clips["fold"] = assign_folds(clips, by, folds, evaluate, seed)
     return clips

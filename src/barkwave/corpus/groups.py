@@ -1,0 +1,125 @@
+"""Choosing the groups that a split keeps whole, where a manifest does not give them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+from barkwave.corpus.audio_file import AudioFile
+from barkwave.corpus.copies import leaders
+from barkwave.corpus.draft import Item
+from barkwave.corpus.recording import BACKGROUND
+from barkwave.corpus.table import clean
+
+SITE, DAY, FILE = range(3)
+_NOON = timedelta(hours=12)
+_DATE = re.compile(r"(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d")
+_FLATTERS = "then lies on both sides of the split, which can flatter scores."
+
+
+class Member(NamedTuple):
+    item: Item
+    sound: AudioFile
+
+
+def choose_groups(
+    members: Sequence[Member], copies: Sequence[Sequence[int]], folds: int, least: int
+) -> tuple[list[str], list[str]]:
+    """Each member's group, and sentences that say how the groups were chosen.
+
+    Each of `copies` lists members that hold one sound. A class with fewer than `least` groups
+    steps down to finer ones. The other classes keep theirs, so one rare class cannot flatter all.
+    """
+    items = [item for item, _ in members]
+    classes = [_classes(item) for item in items]
+    choices = [_choices(*member) for member in members]
+    names = [each[SITE] for each in choices]
+    notes = []
+
+    def step_down(level: int, positions: list[int]) -> set[str]:
+        """Returns the classes of the recordings that this parts from others."""
+        before, sizes = names.copy(), Counter(names)
+        for at in positions:
+            names[at] = choices[at][level]
+        parts = Counter(zip(before, names, strict=True))
+        parted = (at for at in positions if parts[before[at], names[at]] < sizes[before[at]])
+        return {label for at in parted for label in classes[at]}
+
+    # This is how a study asks to leave out one recording at a time, as paper B does.
+    if sum(map(bool, classes)) < folds and not any(item.site for item in items):
+        if step_down(FILE, list(range(len(items)))):
+            notes.append(
+                f"There are fewer recordings than the {folds} folds, so they are grouped by file. "
+                f"One recorder's day {_FLATTERS} Lower `split.folds` to keep days whole."
+            )
+        least = 0  # There is no finer step.
+    for level, coarse, fine in ((DAY, "site", "day"), (FILE, "recorder and day", "file")):
+        grouped = zip(classes, _joined(names, copies), strict=True)
+        counts = Counter(label for label, _ in {(c, g) for labels, g in grouped for c in labels})
+        if not (few := {label for label, count in counts.items() if count < least}):
+            break
+        parted = sorted(few & step_down(level, [at for at, own in enumerate(classes) if few & own]))
+        if parted:
+            notes.append(
+                f"Grouping by {coarse} gives fewer than {least} groups of {', '.join(parted[:10])}"
+                f"{', …' * (len(parted) > 10)}, so those recordings are grouped by {fine}. "
+                f"One {coarse} {_FLATTERS}"
+            )
+    # A recording that shares its day with no other is known by its path.
+    sizes = Counter(names)
+    names = [
+        item.path if sizes[name] == 1 and name not in (item.group, item.site) else name
+        for item, name in zip(items, names, strict=True)
+    ]
+    return _joined(names, copies), [*_described(members, names), *notes]
+
+
+def _classes(item: Item) -> set[str]:
+    labels = {item.label} if item.label else {event.label for event, *_ in item.marks}
+    return labels - {"", BACKGROUND}
+
+
+def _choices(item: Item, sound: AudioFile) -> tuple[str, ...]:
+    """A recording's group by site, by day and by file."""
+    if item.group:
+        return (item.group,) * 3
+    folder = _without_class(item.path.rpartition("/")[0], item.label or "")
+    if sound.start:
+        # A night is kept whole, although midnight changes its date and perhaps its folder.
+        place = item.site or sound.recorder or _DATE.sub("", folder)
+        day = f"{place} {(sound.start - _NOON).date()}".strip()
+    elif recorder := sound.recorder or folder:
+        day = f"{item.site} {recorder}".strip()
+    else:
+        day = item.path
+    return item.site or day, day, item.path
+
+
+@lru_cache(maxsize=1024)
+def _without_class(folder: str, label: str) -> str:
+    """One recorder's files may have been sorted into the folders of several classes."""
+    return "/".join(
+        name for name in folder.split("/") if clean(name).casefold() != label.casefold()
+    )
+
+
+def _joined(names: list[str], copies: Sequence[Sequence[int]]) -> list[str]:
+    leader = leaders((names[first], names[at]) for first, *others in copies for at in others)
+    return [leader.get(name, name) for name in names]
+
+
+def _described(members: Sequence[Member], names: list[str]) -> Iterator[str]:
+    """Nothing is said where a manifest gives the groups, or each recording is its own."""
+    ways: Counter[str] = Counter()
+    for (item, sound), name in zip(members, names, strict=True):
+        if name == item.site:
+            ways["by site"] += 1
+        elif name not in (item.group, item.path):
+            day = "and day (noon to noon)" if sound.start else "(they have no clock)"
+            place = "site" if item.site else "recorder" if sound.recorder else "folder"
+            ways[f"by {place} {day}"] += 1
+    if ways:
+        parts = ", ".join(f"{count:,} {way}" for way, count in sorted(ways.items()))
+        yield f"Recordings with no `group` in a manifest are grouped: {parts}."
