@@ -3,8 +3,12 @@
 import shutil
 import subprocess
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from barkwave.errors import BarkwaveError
+
+if TYPE_CHECKING:
+    from barkwave.corpus.tuning import Measured, Tuning
 
 #: In the checkout its entries are links to the files at the root, so each is written once.
 TEMPLATE = Path(__file__).parent / "template"
@@ -32,26 +36,41 @@ def create_project(
     corpus: Path | None = None,
     noise: Path | None = None,
     train_noise: Path | None = None,
-) -> None:
-    """Copy the template into `folder`, which may hold other files, and make it a git repository."""
+    label_column: str | None = None,
+) -> "Measured | None":
+    """Copy the template into `folder`, which may hold other files, and make it a git repository.
+
+    The study `field` is fitted to the calls of `corpus`. The result says what was found.
+    """
+    from barkwave.corpus.tuning import measure_corpus  # every run imports this module
+
     for path in filter(None, (corpus, noise, train_noise)):
         if not path.exists():
             raise BarkwaveError(f"There is no {path}. Check the path; nothing was made.")
     for name in COPIED.values():
         if (folder / name).exists():
             raise BarkwaveError(f"{folder / name} exists already. Choose a new folder.")
+    measured = measure_corpus(corpus, label_column) if corpus else None
     for source, name in COPIED.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         copy = shutil.copytree if (TEMPLATE / source).is_dir() else shutil.copyfile
         copy(TEMPLATE / source, folder / name)
     with (folder / ".gitignore").open("a", encoding="utf-8") as ignored:
         ignored.write("\n" * bool(ignored.tell()) + IGNORED)
-    _point_at(folder, corpus, {"test": noise, "train": train_noise})
+    noises = {"test": noise, "train": train_noise}
+    _point_at(folder, corpus, label_column, noises, measured.tuning if measured else None)
     if shutil.which("git"):  # only DVC needs it
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+    return measured
 
 
-def _point_at(folder: Path, corpus: Path | None, noise: dict[str, Path | None]) -> None:
+def _point_at(
+    folder: Path,
+    corpus: Path | None,
+    label_column: str | None,
+    noise: dict[str, Path | None],
+    tuning: "Tuning | None",
+) -> None:
     from ruamel.yaml import YAML  # it keeps the comments
 
     def place(path: Path) -> str:
@@ -65,5 +84,33 @@ def _point_at(folder: Path, corpus: Path | None, noise: dict[str, Path | None]) 
     for study in filter(None, map(params["studies"].get, STUDIES_FOR_OWN_DATA)):
         if corpus:
             study["corpus"] = place(corpus)
+        if label_column:
+            study.insert(1, "label_column", label_column)
         study["noise"].update({use: place(path) for use, path in noise.items() if path})
+    if tuning:
+        _tune(params["studies"]["field"], tuning)
     yaml.dump(params, folder / "params.yaml")
+
+
+def _tune(study: Any, tuning: "Tuning") -> None:
+    """Make every recipe of a study listen in the band of the calls."""
+    from ruamel.yaml import CommentedMap
+
+    from barkwave.study.recipe import Recipe
+
+    study["sample_rate"] = tuning.sample_rate
+    study["clips"].update(
+        seconds=tuning.clip_seconds, per_recording=tuning.per_recording, rumble_hz=tuning.low_hz
+    )
+    for recipe in (each for each in study["recipes"].values() if "blend" not in each):
+        recipe.pop("sample_rate", None)
+        if "more_clips" in recipe:  # windows that overlap by half, so two for each call
+            recipe["more_clips"].update(per_recording=2 * tuning.calls, hop=tuning.clip_seconds / 2)
+        parsed = Recipe.model_validate(recipe)
+        for part, method in {"enhancer": parsed.enhancer, "feature": parsed.feature}.items():
+            for key in ("low_hz", "high_hz", "frame_ms", "hop_ms"):
+                if method and key in method.settings:
+                    if isinstance(recipe[part], str):
+                        recipe[part] = CommentedMap(name=recipe[part])
+                        recipe[part].fa.set_flow_style()
+                    recipe[part][key] = getattr(tuning, key)

@@ -12,10 +12,22 @@ def init(
     corpus: Annotated[Path | None, typer.Option(help="A folder a class, or a manifest.")] = None,
     noise: Annotated[Path | None, typer.Option(help="Test noise: a subfolder a scene.")] = None,
     train_noise: Annotated[Path | None, typer.Option(help="Other noise, to train with.")] = None,
+    label_column: Annotated[
+        str | None,
+        typer.Option(help="The column of the manifest or Raven tables that holds labels."),
+    ] = None,
 ) -> None:
-    """Make a new project. The paths go to the studies `animals` and `field`."""
+    """Make a new project. The paths go to the studies `animals` and `field`.
+
+    The calls of the corpus are measured, and `field` gets a rate, band and clip length to suit.
+    """
     from barkwave.project import create_project
 
-    create_project(folder, corpus=corpus, noise=noise, train_noise=train_noise)
+    measured = create_project(
+        folder, corpus=corpus, noise=noise, train_noise=train_noise, label_column=label_column
+    )
+    for sentence in measured.said if measured else ():
+        print(sentence)
+    target = "field/leaderboard.csv" if measured and measured.needs_field else "table3.csv"
     print(f"Made {folder}. Next:\n  cd {shlex.quote(str(folder))}")
-    print("  snakemake --cores all results/table3.csv")
+    print(f"  snakemake --cores all results/{target}")

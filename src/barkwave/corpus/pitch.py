@@ -61,7 +61,7 @@ def first_calls(sound: Sound, events: Sequence[Event]) -> Spectrum:
     """The `call_spectrum` of the first piece of a recording that has calls within `events`."""
     rate, start, heard = sound.sample_rate, 0, 0
     spectrum, end_s = np.zeros(len(HERTZ)), max(event.end_s for event in events)
-    for piece in _pieces(sound):
+    for piece in pieces(sound, rate):
         within = np.zeros(len(piece), np.float32)
         for event in events:
             first, last = round(event.start_s * rate) - start, round(event.end_s * rate) - start
@@ -131,11 +131,12 @@ def _steps(hertz: NDArray[np.floating]) -> NDArray[np.intp]:
     return places.clip(0, len(HERTZ) - 1).astype(np.intp)
 
 
-def _pieces(sound: Sound) -> Iterator[Floats]:
+def pieces(sound: Sound, rate: int) -> Iterator[Floats]:
+    """The sound in pieces that are long enough to hold a call and the noise around it."""
     held: list[Floats] = []
-    for block in sound.blocks(sound.sample_rate):
+    for block in sound.blocks(rate):
         held.append(block)
-        if sum(map(len, held)) >= min(_PIECE_SECONDS * sound.sample_rate, _PIECE_SAMPLES):
+        if sum(map(len, held)) >= min(_PIECE_SECONDS * rate, _PIECE_SAMPLES):
             yield np.concatenate(held)
             held = []
     if held:
