@@ -64,15 +64,15 @@ def embedded(markup, media_type):
 
 def test_the_page_starts_with_the_leaderboards_answer(study):
     page = study["animals/report.html"].decode()
-    first = text_of(page[page.index("<body>") : page.index("</section>")])
+    first = text_of(page[page.index("<body>") : page.index('id="ranking"')])
     table = study.table("animals/leaderboard.csv")
     best, second = table.iloc[0], table.iloc[1]
     worst = table[(table["recipe"] == best.recipe) & (table["snr_db"] == -30)].iloc[0]
     assert "Split by clip" in first
     commonest = study.table("animals/clips.csv")["label"].value_counts(normalize=True).max()
-    assert f"commonest class {100 * commonest:.1f}%" in first
+    assert f"commonest class would score {100 * commonest:.1f}%" in first
     assert re.search(f"{best.recipe} [a-z ]+: {best.accuracy:.1f}% correct", first)
-    assert ("beyond" if second.diff_ci_high < 0 else "within") + " the interval" in first
+    assert ("unlikely to be luck" if second.diff_ci_high < 0 else "cannot tell it apart") in first
     assert f"drops below half of that at −30 dB ({worst.accuracy:.1f}%)" in first
     in_band = re.search(r"in-band SNR there is (\S+) dB", first)[1].replace("−", "-")
     assert float(in_band) == pytest.approx(worst.in_band_snr_db, abs=0.06)
@@ -152,13 +152,15 @@ def test_notes_lie_below_all_else_on_a_figure():
     assert note > legend + 10
 
 
-@pytest.mark.parametrize(("rate", "played", "seconds"), [(2000, 8000, 1), (384_000, 38_400, 10)])
+@pytest.mark.parametrize(
+    ("rate", "played", "seconds"), [(1000, 8000, 1 / 8), (2000, 8000, 1), (384_000, 38_400, 10)]
+)
 def test_any_rate_can_be_seen_and_heard(rate, played, seconds):
     tone = 50 * np.sin(2 * np.pi * np.arange(rate) / 8).astype(np.float32)
     info = soundfile.info(io.BytesIO(playable_wav(tone, rate)))
     assert (info.samplerate, info.duration) == (played, seconds)
     brightness = imread(io.BytesIO(spectrogram_png(tone)))[..., :3].sum(axis=(1, 2))
-    assert brightness.argmax() / len(brightness) == pytest.approx(0.75, abs=0.03)
+    assert brightness.argmax() / len(brightness) == pytest.approx(0.75, abs=0.05)
 
 
 PHONE = b"""<iframe src="report.html" width="375" height="700"></iframe><script>

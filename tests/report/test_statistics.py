@@ -137,5 +137,38 @@ def test_breakdown_is_the_highest_snr_below_half_of_clean(accuracies, drops, at,
 def test_a_lead_counts_only_beyond_the_interval():
     table = predictions({"poor": 0.2, "one": 0.7}, groups=30, clips=300)
     table = pd.concat([table, table[table["recipe"] == "one"].assign(recipe="twin")])
-    found = answer(table, compare(table, [], 0), 0)
-    assert (found.best.recipe, found.runner_up.recipe, found.rivals) == ("one", "twin", ["twin"])
+    found = answer(table, [], 0)
+    assert found.sentences[0].startswith("one shares first place")
+    assert found.sentences[1] == "These recordings cannot tell it apart from twin."
+    lead = answer(table[table["recipe"] != "twin"], [], 0).sentences[1]
+    assert lead.startswith("Its lead over poor") and lead.endswith("unlikely to be luck.")
+
+
+def test_a_recipe_that_cannot_hear_is_no_rival_and_no_winner():
+    table = predictions({"deaf": 0.25, "good": 0.7, "best": 0.95}, groups=30, clips=300)
+    said = answer(table[table["recipe"] != "good"], ["deaf"], 0).sentences
+    assert len(said) == 1 and said[0].startswith("best is the only recipe that can hear the calls")
+    found = answer(table, ["best", "deaf"], 0)
+    assert found.best.recipe == "good"
+    assert found.warnings[0].startswith("best scores highest without hearing")
+    assert "none wins" in answer(table, ["best", "good", "deaf"], 0).sentences[0]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_guessing_is_at_chance_even_where_one_class_is_commonest(seed):
+    table = predictions({"guess": 0, "commonest": 0}, seed, groups=30, clips=300)
+    table.loc[table["clip"] % 4 > 0, "label"] = "a"
+    table["predicted"] = pd.Categorical.from_codes(
+        np.random.default_rng(seed).integers(3, size=len(table)) * (table["recipe"] == "guess"),
+        dtype=LABELS,
+    )
+    found = answer(table, [], 0)
+    assert found.best.accuracy > 75 and found.at_chance
+    assert found.sentences[0].startswith("This study") and "lead" not in " ".join(found.sentences)
+
+
+def test_noise_that_misses_the_calls_is_named():
+    table = predictions({"one": 0.9})
+    assert not answer(table, [], 0).warnings
+    table["in_band_snr_db"] += 74
+    assert "0 dB is +74 dB" in answer(table, [], 0).warnings[0]

@@ -60,6 +60,8 @@ def check(
     except EmptyClass as error:  # stops a study, but the rest is still worth seeing
         corpus = error.rest
         warnings.append(Problem("classes", str(error)))
+    if count := len({each.path for each in corpus.skipped}):  # a run lists them by name
+        warnings.append(Problem("skipped", f"Files left out, in whole or in part: {count}."))
     classes = bands.by_class(corpus.recordings)
     targets = {label: parts for label, parts in classes.items() if label != BACKGROUND}
     measured = bands.named(targets, bands.measure(bands.examples(targets)))
@@ -81,9 +83,6 @@ def listing_problems(
     corpus: Corpus, classes: dict[str, list[Part]], sample_rate: int, folds: int | None
 ) -> Iterator[Problem]:
     """What can be seen without decoding audio. `folds` is None if groups do not make the split."""
-    if corpus.skipped:
-        count = len({each.path for each in corpus.skipped})
-        yield Problem("skipped", f"Files left out, in whole or in part: {count}.")
     if len(classes) < 2:
         yield Problem("classes", f"A study needs two classes or more, and this has {len(classes)}.")
     yield from _duplicates(corpus)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from barkwave.report.checked import checked
 from barkwave.study.graph import Condition, Graph
 from barkwave.study.params import DEMO
 from barkwave.study.recipe import AnyRecipe, Recipe
@@ -25,6 +26,7 @@ def about(
         "split": graph.study.split.by,
         "synthetic": bool(_synthetic(graph, recipes, conditions)),
         "notes": notes(graph, recipes, conditions),
+        "checked": checked(graph, recipes),
     }
 
 
@@ -43,6 +45,7 @@ def notes(
         )
     if graph.study.split.by == "clip":
         said.append(BY_CLIP)
+    said += graph.sources.notes
     if (band := graph.study.noise.snr_band) != "full" and _has_noise(conditions):
         within = (
             "{:g} to {:g} Hz".format(*band) if isinstance(band, tuple) else "each call's own band"

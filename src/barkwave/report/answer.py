@@ -1,10 +1,27 @@
 """What a study found: the best recipe, how sure that is, and where it breaks down."""
 
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from barkwave.study.statistics import summarise
+from barkwave.study.statistics import compare, in_noise, summarise
+
+#: A score within this many times that of guessing is at chance, however narrow its interval.
+NEAR_CHANCE = 1.25
+#: Noise misses the calls if the SNR in their band is this far above the nominal one.
+MISSES_DB = 35
+
+
+class Answer(NamedTuple):
+    """Recipes that cannot hear the calls take no part in it, unless none can."""
+
+    best: Any  # a row of `compare`
+    at_chance: bool
+    #: The winner, its accuracy and its lead, or that the study is at chance.
+    sentences: list[str]
+    #: The warnings that only the scores can give.
+    warnings: list[str]
 
 
 class Breakdown(NamedTuple):
@@ -17,32 +34,84 @@ class Breakdown(NamedTuple):
     before: Any
 
 
-class Answer(NamedTuple):
-    best: Any  # a row of the ranking
-    runner_up: Any
-    #: The recipes whose paired difference from the best has an interval that reaches zero.
-    rivals: list[str]
-    clean: float
-    #: Over all scenes, and in each. Without noise there is none.
-    breakdown: Breakdown | None
-    scenes: dict[str, Breakdown]
-
-
-def answer(predictions: pd.DataFrame, ranked: pd.DataFrame, seed: int) -> Answer:
-    """`ranked` is a row a recipe, best first, from `compare`."""
+def answer(predictions: pd.DataFrame, deaf: Collection[str], seed: int) -> Answer:
+    tested = in_noise(predictions)
+    ranked = everyone = compare(tested, [], seed)
+    hears = ~tested["recipe"].isin(deaf)
+    if deaf and hears.any():
+        ranked = compare(tested[hears], [], seed)
     best, *others = ranked.itertuples()
-    own = predictions[predictions["recipe"] == best.recipe]
+    where = "over the noise grid" if tested["snr_db"].notna().any() else "on clean audio"
+    interval = "" if pd.isna(best.ci_low) else f" (95% interval {_span(best.ci_low, best.ci_high)})"
+    score = f"{best.accuracy:.1f}% correct {where}{interval}"
+
+    # Balanced accuracy is used because always naming the commonest class can score highly.
+    chance = 100 / tested["label"].nunique()
+    is_near = everyone["balanced_accuracy"] <= NEAR_CHANCE * chance
+    at_chance = bool((is_near | (everyone["balanced_ci_low"] <= chance)).all())
+    warnings = []
+    if at_chance:
+        state = "is at chance" if is_near.all() else "cannot be told from chance"
+        sentences = [
+            f"This study {state}: its best recipe, {best.recipe}, gets {score}.",
+            f"Its balanced accuracy is {best.balanced_accuracy:.1f}%, "
+            f"and guessing gets {chance:.1f}%.",
+        ]
+        warnings.append(
+            "No recipe is clearly better than chance, so the ranking says nothing. Check that "
+            "the labels are right, that the clips hold the calls, and that there are enough groups."
+        )
+    elif not hears.any():
+        sentences = [
+            f"No recipe here can hear the calls, so none wins, although {best.recipe} gets {score}."
+        ]
+    else:
+        sentences = _winner(best, others, score, bool(deaf))
+    if hears.any() and (top := everyone.iloc[0]).accuracy > best.accuracy and not at_chance:
+        warnings.append(
+            f"{top.recipe} scores highest without hearing the calls, so something else in the "
+            "recordings may give the classes away."
+        )
+    if (gap := (tested["in_band_snr_db"] - tested["snr_db"]).median()) > MISSES_DB:
+        warnings.append(
+            f"The test noise hardly reaches the calls: 0 dB is {gap:+.0f} dB within their band. "
+            "Use noise that was recorded in that band."
+        )
+    return Answer(best, at_chance, sentences, warnings)
+
+
+def _winner(best: Any, others: Sequence[Any], score: str, some_are_deaf: bool) -> list[str]:
+    among = " that can hear the calls" if some_are_deaf else ""
+    if not others:
+        return [f"{best.recipe} is the only recipe{among}: {score}."]
+    second = others[0]
+    place = "shares first place" if second.diff == 0 else f"is the best recipe{among}"
+    rivals = ", ".join(each.recipe for each in others if not each.diff_ci_high < 0)
+    lead = f"Its lead over {second.recipe} is {-second.diff:z.1f} points"
+    if pd.notna(second.diff_ci_low):
+        lead += f" ({_span(-second.diff_ci_high, -second.diff_ci_low)})"
+    if second.diff == 0:
+        lead = f"These recordings cannot tell it apart from {rivals}."
+    elif rivals:
+        lead += f", and these recordings cannot tell it apart from {rivals}."
+    else:
+        lead += ", which is unlikely to be luck."
+    return [f"{best.recipe} {place}: {score}.", lead]
+
+
+def _span(low: float, high: float) -> str:
+    return f"{low:z.1f} to {high:z.1f}".replace("-", "−")
+
+
+def breakdowns(
+    own: pd.DataFrame, seed: int
+) -> tuple[float, Breakdown | None, dict[str, Breakdown]]:
+    """One recipe's clean accuracy, and its breakdown over all scenes and in each, if it has any."""
     curve = summarise(own, ["snr_db"], seed)
     clean = curve["accuracy"][curve["snr_db"].isna()].item()
     scenes = summarise(own, ["noise", "snr_db"], seed).dropna(subset="snr_db")
-    return Answer(
-        best=best,
-        runner_up=others[0] if others else None,
-        rivals=[each.recipe for each in others if not each.diff_ci_high < 0],
-        clean=clean,
-        breakdown=breakdown(curve.dropna(subset="snr_db"), clean) if len(scenes) else None,
-        scenes={name: breakdown(rows, clean) for name, rows in scenes.groupby("noise")},
-    )
+    overall = breakdown(curve.dropna(subset="snr_db"), clean) if len(scenes) else None
+    return clean, overall, {name: breakdown(rows, clean) for name, rows in scenes.groupby("noise")}
 
 
 def breakdown(curve: pd.DataFrame, clean: float) -> Breakdown:

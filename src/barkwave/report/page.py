@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from barkwave.report import mistakes
-from barkwave.report.answer import answer
+from barkwave.report.answer import answer, breakdowns
 from barkwave.report.figures import page_figures
 from barkwave.report.spreadsheet import from_csv
 from barkwave.report.tables import ranking
@@ -42,13 +42,17 @@ def page(
 ) -> bytes:
     ranks = ranking(predictions, seed)
     ranked = ranks.head(predictions["recipe"].nunique())
-    found = answer(predictions, ranked, seed)
+    found = answer(predictions, about["checked"].deaf, seed)
     own = predictions[predictions["recipe"] == found.best.recipe]
+    clean, fall, scenes = breakdowns(own, seed)
     blocks = ranks.drop_duplicates(["recipe", "snr_db"], keep="last")  # clean, not the whole grid
     by_snr = blocks.pivot(index="recipe", columns="snr_db", values="accuracy")
     return _render(
         **about,
         answer=found,
+        clean=clean,
+        fall=fall,
+        scenes=scenes,
         ranked=ranked,
         by_snr=by_snr.sort_index(axis=1),
         figures=page_figures(predictions, about["notes"], seed),

@@ -12,6 +12,8 @@ from barkwave.report.style import SOUND_MAP, UNSIGNED
 #: Every browser plays rates in this range. Faster audio is played slowly, as bat detectors do.
 PLAYABLE = (8_000, 96_000)
 SLOWING = 10
+#: Rates this low are for rumbles that loudspeakers cannot play, so the audio is played faster.
+INFRASOUND_RATE = 1000
 #: Colours span this range, down from this percentile: a thump must not darken the call.
 RANGE_DB, BRIGHTEST = 50, 99.5
 #: A spectrogram has about this many frames for each frequency.
@@ -23,13 +25,15 @@ def clip_wav(clips: Floats, row: int, sample_rate: int) -> bytes:
     return _wav(clips[row].astype(np.float32), sample_rate)
 
 
-def slowing(sample_rate: int) -> int:
+def slowing(sample_rate: int) -> float:
+    if sample_rate <= INFRASOUND_RATE:
+        return sample_rate / PLAYABLE[0]
     return SLOWING if sample_rate > PLAYABLE[1] else 1
 
 
 def playable_wav(clip: Floats, sample_rate: int) -> bytes:
     """16 bits, scaled to just under full level."""
-    rate = sample_rate // slowing(sample_rate)
+    rate = round(sample_rate / slowing(sample_rate))
     clip = resample(clip, rate, max(rate, PLAYABLE[0]))
     scaled = clip * (30_000 / (np.abs(clip).max() or 1))
     return _wav(scaled.astype(np.int16), max(rate, PLAYABLE[0]))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from barkwave.report.answer import answer
 from barkwave.report.spreadsheet import to_csv
 from barkwave.study.statistics import accuracy, compare, in_noise, records, summarise
 
@@ -47,12 +48,17 @@ def ranking(predictions: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 
 def leaderboard(
-    predictions: pd.DataFrame, timings: Mapping[str, tuple[float, float]], seed: int
+    predictions: pd.DataFrame,
+    timings: Mapping[str, tuple[float, float]],
+    seed: int,
+    about: Mapping[str, Any] | None = None,
 ) -> bytes:
     table = ranking(predictions, seed)[LEADERBOARD]
     if timings:
         columns = ["train_seconds", "audio_seconds_per_second"]
         table = table.join(pd.DataFrame(timings, index=columns).T, on="recipe")
+    if about:
+        table = table.assign(hears_calls=~table["recipe"].isin(about["checked"].deaf))
     return to_csv(table)
 
 
@@ -83,10 +89,25 @@ def parquet(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def sidecar(content: bytes, key: str, about: Mapping[str, Any]) -> bytes:
-    """What lies beside a CSV. The checksum tells whether the two still belong together."""
-    checksum = hashlib.sha256(content).hexdigest()
-    return _json({**about, "key": key, "sha256": checksum})
+def sidecar(
+    content: bytes,
+    key: str,
+    about: Mapping[str, Any],
+    predictions: pd.DataFrame | None = None,
+    seed: int = 0,
+) -> bytes:
+    """What lies beside a CSV. The checksum tells whether the two still belong together.
+
+    A table that ranks recipes gives its `predictions`, and so gets an answer.
+    """
+    facts = dict(about)
+    warnings, deaf = facts.pop("checked")
+    if predictions is not None:
+        found = answer(predictions, deaf, seed)
+        facts |= {"answer": " ".join(found.sentences), "at_chance": found.at_chance}
+        warnings = [*found.warnings, *warnings]
+    facts |= {"notes": [*warnings, *about["notes"]], "cannot_hear": deaf}
+    return _json({**facts, "key": key, "sha256": hashlib.sha256(content).hexdigest()})
 
 
 def _json(data: Any) -> bytes:

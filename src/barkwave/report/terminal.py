@@ -24,12 +24,12 @@ def print_table(path: Path) -> None:
         raise BarkwaveError(f"There is no file {path}. `snakemake --cores 8 {path}` builds it.")
     content = path.read_bytes()
     try:
-        table, notes = from_csv(content), _notes(path, content)
+        table, (above, below) = from_csv(content), _notes(path, content)
     except (ValueError, KeyError, TypeError) as error:
         raise BarkwaveError(f"{path} or its notes cannot be read ({error}). Run again.") from None
     table = table.map(_printable).rename(columns=_printable)
-    paragraphs = _ranking(table) if _has_blocks(table) else [_lines(table)]
-    paragraphs.append(list(map(_printable, notes)))
+    body = _ranking(table) if _has_blocks(table) else [_lines(table)]
+    paragraphs = [list(map(_printable, above)), *body, list(map(_printable, below))]
     print("\n\n".join("\n".join(lines) for lines in paragraphs if lines))
 
 
@@ -57,15 +57,19 @@ def _ranking(table: pd.DataFrame) -> list[list[str]]:
     ]
 
 
-def _notes(path: Path, content: bytes) -> list[str]:
+def _notes(path: Path, content: bytes) -> tuple[list[str], list[str]]:
+    """The lines to print above the table, and below it."""
     if not (name := sidecar_of(path.name)):
-        return []
+        return [], []
     if (sidecar := path.with_name(name)).is_file():
         about = json.loads(sidecar.read_bytes())
         if about["sha256"] == hashlib.sha256(content).hexdigest():
             source = f"Study {about['study']} on {about['corpus']}, split by {about['split']}."
-            return [source, *about["notes"]]
-    return [f"{name} is missing or of another run, so the data behind this table is unknown."]
+            found = [about["answer"]] if "answer" in about else []
+            if about.get("at_chance"):
+                return found, [source, *about["notes"]]
+            return [], [*found, source, *about["notes"]]
+    return [], [f"{name} is missing or of another run, so the data behind this table is unknown."]
 
 
 def _lines(table: pd.DataFrame) -> list[str]:
