@@ -1,7 +1,11 @@
+import numpy as np
 import pytest
+import soundfile
+from references.cards import guano, noise, pcm, wav
 from references.recordings import record
 
 from barkwave.corpus.open import open_corpus
+from barkwave.corpus.scan_tables import sealed
 from barkwave.errors import BarkwaveError
 
 RAVEN = "Selection|View|Channel|Begin Time (s)|End Time (s)|Low Freq (Hz)|High Freq (Hz)"
@@ -158,3 +162,61 @@ def test_a_manifest_gives_groups_to_annotated_recordings(root):
     save(root, "manifest.csv", "path,group,recordist", "a.wav,east,AB")
     (recording,) = open_corpus(root, label_column="Species").recordings
     assert (recording.group, recording.events) == ("east", ((0, 1, "owl"),))
+
+
+SCANNED = f"{RAVEN}|Begin File|Begin Path|File Offset (s)|Annotation|Score"
+
+
+def scanned(root, name, label, offset=1):
+    row = f"1|Spectrogram 1|1|1.000000|2.000000|0.0|4000.0|{name}|/card/{name}|{offset}|{label}|0.9"
+    table = root / f"{name}.selections.txt"
+    table.write_text(sealed(f"{SCANNED}\n{row}\n".replace("|", "\t")))
+    return table
+
+
+def stereo(path):
+    soundfile.write(path, np.random.default_rng(0).normal(0, 0.1, (32000, 2)), 8000)
+
+
+def test_a_scans_table_gives_labels_only_once_it_is_edited(tmp_path):
+    stereo(tmp_path / "a.wav")
+    table = scanned(tmp_path, "a.wav", "owl")
+    with pytest.raises(BarkwaveError, match="written by `barkwave scan` and not edited"):
+        open_corpus(tmp_path)
+    table.write_text(table.read_text().replace("owl", "'=1+1"))
+    (recording,) = open_corpus(tmp_path).recordings
+    assert recording.events[0] == (1, pytest.approx(2), "=1+1")
+    assert recording.sound.channel == "mix"
+
+
+def test_a_scans_tables_do_not_overrule_class_folders(tmp_path):
+    record(tmp_path, "owl/a.wav", "fox/b.wav", seconds=3)
+    scanned(tmp_path / "owl", "a.wav", "wren")
+    (tmp_path / "fox/b.txt").write_text(sealed("1.000000\t2.000000\twren\n"))
+    corpus = open_corpus(tmp_path)
+    assert [each.label for each in corpus.recordings] == ["fox", "owl"]
+    assert ["a model's guesses" in reason for _, reason in corpus.skipped] == [True, True]
+
+
+def test_a_scans_detections_are_no_manifest(root):
+    save(
+        root, "detections.csv", "file,channel,offset_s,duration_s,label,score", "a.wav,mix,1,2,a,1"
+    )
+    with pytest.raises(BarkwaveError, match="a model's guesses"):
+        open_corpus(root / "detections.csv")
+
+
+def test_times_in_a_time_expanded_file_become_real_ones(tmp_path):
+    (tmp_path / "a.wav").write_bytes(wav(pcm(noise(240_000)), after=guano("TE: 10"), rate=8000))
+    save(tmp_path, "a.txt", "5|25|by eye")
+    table = scanned(tmp_path, "a.wav", "owl", offset=10)
+    table.write_text(table.read_text().replace("owl", "scanned"))
+    assert events(tmp_path) == {"a.wav": [(0.5, 2.5, "by eye"), (1, pytest.approx(2), "scanned")]}
+
+
+def test_a_channel_that_a_file_lacks_is_refused_unless_it_is_mono(root):
+    save(root, "a.txt", "Channel|Begin Time (s)|End Time (s)|Species", "3|0|1|owl")
+    assert events(root) == {"a.wav": [(0, 1, "owl")]}
+    stereo(root / "a.wav")
+    with pytest.raises(BarkwaveError, match=r"channel 3 of a\.wav, which has 2"):
+        open_corpus(root)

@@ -1,3 +1,4 @@
+import re
 import shutil
 import unicodedata
 
@@ -150,3 +151,16 @@ def test_a_sample_takes_a_few_recordings_of_each_class(tmp_path):
     record(tmp_path, "fox/0.wav", *(f"owl/{n}.wav" for n in range(9)))
     chosen = list(labels(open_corpus(tmp_path, sample=3)))
     assert chosen == ["fox/0.wav", "owl/0.wav", "owl/3.wav", "owl/6.wav"]
+
+
+def test_a_stretch_in_doubt_is_named_also_from_the_index(tmp_path, monkeypatch):
+    monkeypatch.setattr("barkwave.corpus.index.SETTLED_NS", 0)
+    record(tmp_path, "corpus/owl/a.flac", seconds=20)
+    path = tmp_path / "corpus/owl/a.flac"
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2 : len(content) // 2 + 12000] = bytes(12000)
+    path.write_bytes(content)
+    for _ in range(2):
+        (note,) = open_corpus(tmp_path / "corpus", index=tmp_path / "index").notes
+        found = re.search(r"in doubt in owl/a.flac \((\S+) to (\S+) s: damaged", note)
+        assert 8 < float(found[1]) <= 10 and 11 <= float(found[2]) < 13

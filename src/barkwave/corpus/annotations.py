@@ -20,10 +20,15 @@ from barkwave.corpus.raven import (
     spans_files,
 )
 from barkwave.corpus.recording import Skipped
-from barkwave.corpus.table import Row, Table, read_table
+from barkwave.corpus.scan_tables import is_unedited_scan_table
+from barkwave.corpus.table import MOST_BYTES, Row, Table
 
 _HEAD_BYTES = 8192
 _TABLE_WORD = re.compile(r"[ _-]+(labels?|annotations?|selections?)$")
+_GUESSES = (
+    "written by `barkwave scan` and not edited, so it holds a model's guesses; "
+    "correct it in Raven or Audacity, and save it"
+)
 
 
 @dataclass
@@ -50,7 +55,7 @@ class Annotations:
             for event in read_audacity(self.root / track):
                 names = event.label.split(", ", 1) if birdnet.is_track(track) else []
                 label = next(filter(known.__contains__, names), event.label)
-                marks[recording].append(Mark(event._replace(label=label)))
+                marks[recording].append(Mark(event._replace(label=label), 0, ".barkwave" in track))
         return marks
 
     @property
@@ -72,15 +77,17 @@ def find_annotations(root: Path, listing: Listing) -> Annotations:
             found.skipped.append(Skipped(name, f"cannot be read ({error.strerror})"))
             continue
         # Raven's own ending promises a table, so one that is not gets a message.
-        table = None
-        if name.lower().endswith(".selections.txt") or is_raven(head):
-            table = read_raven(root / name)
-        elif birdnet.is_csv(name, head):
-            table = birdnet.csv_as_selections(read_table(root / name, ["Start (s)"]))
-        elif not (is_audacity(head) or (birdnet.is_track(name) and not head.strip())):
+        selections = name.lower().endswith(".selections.txt") or is_raven(head)
+        track = is_audacity(head) or (birdnet.is_track(name) and not head.strip())
+        if not (selections or track or birdnet.is_csv(name, head)):
             continue
         finder = finder or _Finder(listing.audio)
-        if table:
+        # The size is checked because that test reads a file whole. Reading a larger one is refused.
+        if (root / name).stat().st_size <= MOST_BYTES and is_unedited_scan_table(root / name):
+            found.skipped.append(Skipped(name, _GUESSES))
+            continue
+        if selections or not track:
+            table = read_raven(root / name) if selections else birdnet.read_csv(root / name)
             recordings = _add_selections(found, name, table, finder)
         elif len(recordings := finder.named_like(name)) == 1:
             found.tracks.append((name, recordings[0]))

@@ -160,8 +160,14 @@ def _doubts(members: list[Member]) -> Iterator[str]:
 
 
 def _require_audio(root: Path, draft: Draft, spelling: dict[str, str], corpus: Corpus) -> None:
-    def why(left_out: Iterable[Skipped]) -> str:
-        reasons = [f"{path} ({reason})" for path, reason in left_out]
+    def why(left_out: Sequence[Skipped]) -> str:
+        # The rarest reasons come first, as one table's fault may explain many recordings' too.
+        counts = Counter(reason for _, reason in left_out)
+        firsts = {reason: path for path, reason in reversed(left_out)}
+        reasons = [
+            f"{firsts[reason]}{f' and {count - 1} more' * (count > 1)} ({reason})"
+            for reason, count in sorted(counts.items(), key=lambda each: each[1])
+        ]
         return f" Left out: {some(reasons)}." if reasons else ""
 
     if not corpus.recordings:
@@ -175,7 +181,7 @@ def _require_audio(root: Path, draft: Draft, spelling: dict[str, str], corpus: C
         names = some([f"{label!r} ({at})" for label, at in empty.items()], 10)
         error = EmptyClass(
             f"No usable audio in the class{'es' * (len(empty) > 1)} {names}."
-            f"{why(each for each in corpus.skipped if each.path in paths)} "
+            f"{why([each for each in corpus.skipped if each.path in paths])} "
             "Add recordings, remove the class, or list the others under `labels`."
         )
         error.rest = corpus

@@ -1,8 +1,9 @@
 """What sets BirdNET-Analyzer's tables apart from those that Raven and Audacity write."""
 
 import re
+from pathlib import Path
 
-from barkwave.corpus.table import Table, column_key
+from barkwave.corpus.table import Table, column_key, read_table
 
 #: The label of the one row that it writes for a recording in which it found nothing.
 NO_CALL = "nocall"
@@ -19,7 +20,8 @@ _WITH_CONFIDENCE = re.compile(r"([^,]+, .+), (?:0\.\d+|1\.0+)")
 
 
 def is_birdnet(table: Table) -> bool:
-    return table.find("Confidence") is not None and table.find(*SPECIES_COLUMNS) is not None
+    keys = set(map(column_key, table.columns))
+    return {"confidence", "commonname"} <= keys and bool({"scientificname", "speciescode"} & keys)
 
 
 def is_csv(name: str, head: str) -> bool:
@@ -32,8 +34,9 @@ def is_track(name: str) -> bool:
     return bool(_LABELS_NAME.search(name))
 
 
-def csv_as_selections(table: Table) -> Table:
+def read_csv(path: Path) -> Table:
     """Its `csv` table under Raven's headings. Times there count from the start of each file."""
+    table = read_table(path, ["Start (s)"])
     start = table.find("Start (s)")
     assert start is not None
     columns = [_CSV_HEADINGS.get(column_key(name), name) for name in table.columns]

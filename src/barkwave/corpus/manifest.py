@@ -32,6 +32,11 @@ def read_manifest(
     path_at, group_at = table.find(*PATH_HEADINGS), _group_column(table)
     site_at = table.find(*SITE_HEADINGS)
     assert path_at is not None
+    if all(table.find(name) is not None for name in ("offset_s", "duration_s", "score")):
+        raise BarkwaveError(
+            f"{manifest} holds the detections of a scan, which are a model's guesses. To use them "
+            "as labels, scan with `--format raven` and correct those tables."
+        )
     label_at = table.find(label_column or "label")
     if label_at is None and has_tables():  # then `label_column` is theirs
         label_at = table.find("label")

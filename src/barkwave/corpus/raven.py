@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from barkwave.core.spreadsheet import from_text
 from barkwave.corpus import birdnet
 from barkwave.corpus.draft import Mark
 from barkwave.corpus.numbers import to_number
@@ -16,6 +17,8 @@ _BEGIN = ("Begin Time (s)", "Begin Time")
 _END = ("End Time (s)", "End Time")
 _OFFSET = ("File Offset (s)", "File Offset")
 _DELTA = ("Delta Time (s)", "Delta Time")
+#: The last headings that `barkwave scan` writes. Its first version left out the middle two.
+_SCAN_HEADINGS = re.compile(r"beginfile (beginpath fileoffsets )?annotation score\b")
 
 #: Headings, as `column_key` spells them, that Raven, a detector or a data frame wrote.
 _NOT_A_LABEL = re.compile(
@@ -48,7 +51,7 @@ def rows_by_file(table: Table) -> dict[str, list[Row]]:
             for row in table.rows:
                 if not row.cells[at]:
                     raise BarkwaveError(f"{table.path}, line {row.line}: fill in {heading!r}.")
-                rows[row.cells[at]].append(row)
+                rows[from_text(row.cells[at])].append(row)
             if len(rows) > 1 and table.find(*_OFFSET) is None:
                 raise BarkwaveError(_needs(table, _OFFSET[0]))
             return rows
@@ -115,6 +118,11 @@ def raven_marks(table: Table, rows: Sequence[Row], label_at: int | None) -> list
     if birdnet.is_birdnet(table):
         channel_at = None  # It hears the mean of the channels, and always writes 1.
         rows = [row for row in rows if birdnet.NO_CALL not in row.cells]
+    scanned = _SCAN_HEADINGS.search(" ".join(map(column_key, table.columns)))
+    if scanned and channel_at is not None and {row.cells[channel_at] for row in rows} == {"1"}:
+        channel_at = None  # A scan of the mean of the channels writes 1 too.
+    # A scan gives real times, which in a triggered or time-expanded file are not its offsets.
+    real_time = bool(scanned and scanned[1]) and len(rows) == len(table.rows)
     marks = []
     for row in rows:
         start = table.number(row, begin_at)
@@ -126,12 +134,13 @@ def raven_marks(table: Table, rows: Sequence[Row], label_at: int | None) -> list
             raise BarkwaveError(f"{table.path} needs the column {_END[0]!r}.")
         if end < start:
             raise BarkwaveError(f"{table.path}, line {row.line}: it ends before it begins.")
-        if offset_at is not None:
+        if offset_at is not None and not real_time:
             offset = table.number(row, offset_at)
             start, end = offset, round(offset + (end - start), 6)
-        label = "" if label_at is None else clean(row.cells[label_at])
+        label = "" if label_at is None else clean(from_text(row.cells[label_at]))
         channel = None if channel_at is None else to_number(row.cells[channel_at])
-        marks.append(Mark(Event(max(start, 0.0), max(end, 0.0), label), int(channel or 0)))
+        event = Event(max(start, 0.0), max(end, 0.0), label)
+        marks.append(Mark(event, int(channel or 0), real_time))
     # Each view (Waveform, Spectrogram) repeats the selection, sometimes without its label.
     labelled = {event[:2] for event, *_ in marks if event.label}
     return [each for each in marks if each.event.label or each.event[:2] not in labelled]
