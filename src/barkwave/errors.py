@@ -1,7 +1,8 @@
 """The exceptions that users are meant to see."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 
 
 class BarkwaveError(ValueError):
@@ -10,6 +11,12 @@ class BarkwaveError(ValueError):
 
 class MissingExtraError(BarkwaveError):
     """A method needs an optional part of the installation."""
+
+
+def unknown(kind: str, name: object, allowed: Collection[str]) -> str:
+    close = get_close_matches(str(name).lower(), allowed, n=1)
+    hint = f" (did you mean {close[0]!r}?)" if close else ""
+    return f"unknown {kind} {name!r}{hint}; allowed: {', '.join(allowed) or 'none'}"
 
 
 def require_installed(method: str, missing_extra: str | None) -> None:

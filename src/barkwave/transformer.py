@@ -19,7 +19,7 @@ class ClipTransformer(TransformerMixin, BaseEstimator):
 
     def shape(self, samples: int) -> tuple[int, ...]:
         """One clip's result before flattening. Raises `BarkwaveError` for clips it cannot take."""
-        raise NotImplementedError
+        raise NotImplementedError("a ClipTransformer must define `shape(samples)`")
 
     def missing_extra(self) -> str | None:
         """The optional extra that this method needs and that is not installed."""
@@ -27,7 +27,7 @@ class ClipTransformer(TransformerMixin, BaseEstimator):
 
     def _transform(self, clips: Floats) -> Floats:
         """Map a C-contiguous batch to `(clips, *shape)`."""
-        raise NotImplementedError
+        raise NotImplementedError("a ClipTransformer must define `_transform(clips)`")
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         return self
@@ -37,13 +37,14 @@ class ClipTransformer(TransformerMixin, BaseEstimator):
         if clips.ndim != 2:
             raise BarkwaveError(f"Expected an array (clips, samples), not shape {clips.shape}.")
         count, samples = clips.shape
-        rows = np.empty((count, int(np.prod(self.shape(samples)))), dtype=np.float32)
+        width = int(np.prod(self.shape(samples)))
+        rows = np.empty((count, width), dtype=np.float32)
         step = max(1, self.batch_samples // max(1, samples))
         for start in range(0, count, step):
             batch = np.ascontiguousarray(clips[start : start + step])
             if not np.isfinite(batch).all():
                 raise BarkwaveError("Clips hold NaN or infinite samples; remove or mend them.")
-            rows[start : start + step] = self._transform(batch).reshape(len(batch), -1)
+            rows[start : start + step] = self._transform(batch).reshape(len(batch), width)
         return rows
 
     def __sklearn_tags__(self) -> Any:

@@ -153,7 +153,7 @@ def test_damaged_and_foreign_files_are_refused(model, tmp_path):
         (lambda h, a: h.update(thresholds=[0.5]), "one threshold"),
         (lambda h, a: h.update(bands_hz=[[1, 2, 3]]), "one band"),
         (lambda h, a: h.update(background=False), "classes are not its labels"),
-        (lambda h, a: h["members"][0]["feature"].update(name="os:system"), "unknown feature"),
+        (lambda h, a: h["members"][0]["feature"].update(name="os:system"), "os:system cannot"),
         (lambda h, a: h["members"][0]["classifier"].update(trees=10**9), "trees"),
         (lambda h, a: h["members"][0].update(input_shape=[7]), "shape"),
         (lambda h, a: a.update({"0/learned/presence": np.ones(1)}), "not learned state"),

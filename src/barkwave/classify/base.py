@@ -10,7 +10,7 @@ from barkwave.hints import Floats
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
-    """A scikit-learn classifier whose learned state is plain arrays, so it is stored unpickled.
+    """A scikit-learn classifier whose learned state is plain arrays, which need no pickle.
 
     Every subclass takes `input_shape` (the feature's `shape`, or None for a plain vector), and
     `seed` if it draws at random. Each attribute that `fit` sets ends in `_` and is a numeric
@@ -21,7 +21,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     takes_validation: ClassVar[bool] = False
     #: `fit` takes `noise=X`, the features of training noise.
     takes_noise: ClassVar[bool] = False
-    #: Trains for minutes, so each fit is a job of its own.
+    #: It trains for minutes, so each fit is a job of its own.
     is_network: ClassVar[bool] = False
 
     input_shape: tuple[int, ...] | None
@@ -36,7 +36,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Scores `(clips, classes)`; each row sums to 1."""
-        raise NotImplementedError
+        raise NotImplementedError("a Classifier must define `predict_proba(X)`")
 
     def presence(self, X: ArrayLike) -> Floats:
         """Scores `(clips, classes)` in 0…1 for detection, where several classes may be high."""
@@ -53,6 +53,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 arrays |= {f"{name}/{entry}": np.asarray(item) for entry, item in value.items()}
             elif name.endswith("_"):
                 arrays[name] = np.asarray(value)
+        for name in [name for name, array in arrays.items() if array.dtype.hasobject]:
+            raise TypeError(f"a Classifier may learn only numeric arrays, and {name} is not one")
         return arrays
 
     def restore(self, arrays: dict[str, NDArray[Any]]) -> Self:

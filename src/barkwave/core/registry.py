@@ -12,7 +12,7 @@ class Registry(dict[str, str]):
         self.package = package
 
     def attribute(self, class_name: str) -> Any:
-        """Serve as the package's `__getattr__`, so that importing one method imports no other."""
+        """A class by its name. As a package's `__getattr__`, it imports only that one method."""
         for place in self.values():
             if place.endswith(f":{class_name}"):
                 return locate(place)

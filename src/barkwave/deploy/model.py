@@ -13,17 +13,14 @@ from numpy.typing import ArrayLike
 
 from barkwave.audio.prepare import apply_recipe
 from barkwave.audio.resample import resampled_length
-from barkwave.classify import CLASSIFIERS
 from barkwave.classify.blend import blend
 from barkwave.deploy.container import Contents, read_contents
 from barkwave.deploy.header import Member
-from barkwave.enhance import ENHANCERS
-from barkwave.errors import BarkwaveError, MissingExtraError, require_installed
-from barkwave.features import FEATURES
+from barkwave.errors import BarkwaveError, MissingExtraError
 from barkwave.hints import Floats
+from barkwave.study.recipe import built, require_savable
 from barkwave.study.schema import method
 
-REGISTRIES = {"enhancer": ENHANCERS, "feature": FEATURES, "classifier": CLASSIFIERS}
 #: The most values in one clip's features, and in a batch of them.
 MOST_VALUES = 1 << 26
 
@@ -35,7 +32,7 @@ def load_model(path: Path | str) -> "Model":
         return Model(contents)
     except MissingExtraError as error:
         raise MissingExtraError(f"{path}: {error}") from None
-    except Exception as error:  # a stranger's arrays can trip any library
+    except Exception as error:  # A stranger's arrays can trip any library.
         raise BarkwaveError(
             f"{path} cannot be used: {error}\nUpgrade barkwave, or build the model again."
         ) from error
@@ -98,23 +95,23 @@ class Model:
         return transformers, self._estimator(number, member, "classifier").restore(learned)
 
     def _estimator(self, number: int, member: Member, part: str) -> Any:
-        """By its name in a registry, with settings checked as those of `params.yaml` are."""
-        found = method(REGISTRIES[part], part, getattr(member, part))
+        """Rebuild one method from its name, with settings checked as in `params.yaml`."""
+        settings = getattr(member, part)
+        require_savable(part, str(settings.get("name")))
+        found = method(part, settings)
         files = {
             name: self._unpack(f"{number}/{part}/{name}", str(value))
             for name, value in found.settings.items()
             if isinstance(value, Path)
         }
-        estimator = (
-            replace(found, settings=found.settings | files)
-            .given(sample_rate=member.sample_rate, input_shape=member.input_shape, seed=member.seed)
-            .build()
+        return built(
+            replace(found, settings=found.settings | files).given(
+                sample_rate=member.sample_rate, input_shape=member.input_shape, seed=member.seed
+            )
         )
-        require_installed(found.name, estimator.missing_extra())
-        return estimator
 
     def _unpack(self, array: str, suffix: str) -> Path:
-        """A file that the model carries. It can name no other."""
+        """Write out a file that the model carries. A model may name no file but those."""
         if array not in self._arrays or not re.fullmatch(r"\.[a-z0-9]{1,16}", suffix):
             raise ValueError(f"it names a file that it does not hold: {suffix!r}")
         path = Path(self._folder.name) / (array.replace("/", "-") + suffix)

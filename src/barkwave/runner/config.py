@@ -1,6 +1,12 @@
-"""Reading parameters as Snakemake does, but refusing the slips that it would pass over."""
+"""Reading parameters as Snakemake does, but refusing the slips that it would pass over.
 
-from collections.abc import Iterable
+Types are checked later, in study/schema.py. This sees only what is lost once a file is parsed.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -9,47 +15,122 @@ from snakemake.common.configfile import load_configfile
 from snakemake.exceptions import WorkflowError
 from snakemake.utils import update_config
 
-from barkwave.errors import BarkwaveError
+from barkwave.errors import BarkwaveError, unknown
 
 PARAMS = Path("params.yaml")
+MOST_BYTES, MOST_LEVELS, MOST_VALUES = 1_000_000, 20, 50_000
+TOO_BIG = (
+    f"it may hold {MOST_BYTES:,} bytes, {MOST_LEVELS} levels and {MOST_VALUES:,} values at most, "
+    "counting each alias in full."
+)
+#: How each type may be spelt. YAML would also read 0500 as 320, 1:30 as 90, and dates.
+SPELLINGS = dict.fromkeys(["str", "bool", "null", "merge"], ".*") | {
+    "int": r"[-+]?(0|[1-9][\d_]*)",
+    "float": "[^:]*",
+}
+#: The keys whose values are text, where 1.10 must not turn into 1.1.
+TEXT = {"run", "corpus", "labels", "label_column", "test", "train", "scenes"}
+NAMED = {"studies": "study", "recipes": "recipe"}
 
 
 def load_config(overrides: Iterable[Path] = ()) -> dict[str, Any]:
+    """`params.yaml` with each override merged in, in turn."""
     if not PARAMS.exists():
         raise BarkwaveError("There is no params.yaml here. Run this in a project's folder.")
     config: dict[str, Any] = {}
     for file in [PARAMS, *overrides]:
         try:
-            update_config(config, load_configfile(proofread(file)))
+            changes = load_configfile(proofread(file))
         except WorkflowError as error:
             raise BarkwaveError(str(error)) from None
+        # A null in params.yaml itself has replaced what it removes, as `dvc exp run -S` writes it.
+        for fault in _idle_nulls(config, changes, ()) if config else ():
+            raise BarkwaveError(f"{file}: {fault}")
+        update_config(config, changes)
     return config
 
 
+def _idle_nulls(base: Any, changes: dict[Any, Any], path: tuple[str, ...]) -> Iterator[str]:
+    """The nulls of an override that were meant to remove something, and do not."""
+    base = base if isinstance(base, dict) else {}
+    names, kind = list(map(str, base)), NAMED.get(path[-1]) if path else None
+    for key, value in changes.items():
+        if isinstance(value, dict):
+            yield from _idle_nulls(base.get(key), value, (*path, str(key)))
+        elif value is None and key not in base:
+            misspelt = get_close_matches(str(key), names, cutoff=0.75)
+            if kind or misspelt:
+                fault = unknown(kind or "key", key, names)
+                yield f"{'.'.join(path)}: null removes nothing: {fault}"
+
+
 def proofread(file: Path | str) -> Path | str:
-    """Returns `file`, unless its YAML is broken or does not say what it seems to."""
-    if Path(file).is_file() and Path(file).suffix != ".json":
-        try:
-            with Path(file).open(encoding="utf-8") as text:
-                _proofread(yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), set())
-        except UnicodeError:
-            raise WorkflowError(f"{file}: save it as UTF-8.") from None
-        except yaml.YAMLError as error:
-            raise WorkflowError(f"{file}: {error}") from None
+    """Returns `file`, unless its YAML or JSON is broken or does not say what it seems to."""
+    if not Path(file).is_file():
+        return file
+    try:
+        if Path(file).stat().st_size > MOST_BYTES:
+            raise yaml.YAMLError(TOO_BIG)
+        text = Path(file).read_text(encoding="utf-8")
+        # JSON is YAML too, but for its tabs.
+        root = yaml.compose(
+            text.expandtabs() if text.lstrip()[:1] == "{" else text, yaml.SafeLoader
+        )
+        if not isinstance(root, yaml.MappingNode):
+            raise yaml.YAMLError("it should hold keys, such as `studies`.")
+        for count, (node, key) in enumerate(_walk(root, "", 0)):
+            if count > MOST_VALUES:
+                raise yaml.YAMLError(TOO_BIG)
+            for place, slip in _slips(node, key):
+                raise yaml.YAMLError(f"line {place.start_mark.line + 1}: {slip}")
+    except UnicodeError:
+        raise WorkflowError(f"{file}: save it as UTF-8.") from None
+    except RecursionError:
+        raise WorkflowError(f"{file}: {TOO_BIG}") from None
+    except yaml.YAMLError as error:
+        raise WorkflowError(f"{file}: {error}") from None
     return file
 
 
-def _proofread(node: yaml.Node | None, seen: set[yaml.Node]) -> None:
-    if not isinstance(node, yaml.MappingNode) or node in seen:
-        return
-    seen.add(node)
-    keys = [key.value for key, _ in node.value]
-    for number, (key, value) in enumerate(node.value):
-        where = f"line {key.start_mark.line + 1}: {key.value!r}"
-        if key.value in keys[:number]:
-            raise yaml.YAMLError(f"{where} is given twice. Join the two, or delete one.")
-        if node.flow_style and value.value == "" and not value.style:
-            raise yaml.YAMLError(
-                f"{where} has no value. Put a space after each colon, and a point in decimals."
-            )
-        _proofread(value, seen)
+def _walk(node: yaml.Node, key: Any, level: int) -> Iterator[tuple[yaml.Node, str | None]]:
+    """Each node with the key that it stands under, or with None if it is a key itself."""
+    if level > MOST_LEVELS:
+        raise yaml.YAMLError(TOO_BIG)
+    yield node, key
+    for item in node.value if isinstance(node, yaml.CollectionNode) else ():
+        if isinstance(node, yaml.SequenceNode):
+            yield from _walk(item, key, level + 1)
+        elif isinstance(item[0], yaml.ScalarNode):
+            yield item[0], None
+            yield from _walk(item[1], item[0].value, level + 1)
+        else:
+            raise yaml.YAMLError(f"line {item[0].start_mark.line + 1}: a key should be a name.")
+
+
+def _slips(node: yaml.Node, key: str | None) -> Iterator[tuple[yaml.Node, str]]:
+    if isinstance(node, yaml.ScalarNode):
+        kind, text = node.tag.rpartition(":")[2], node.value
+        if not re.fullmatch(SPELLINGS.get(kind, "(?!)"), text, re.DOTALL):
+            yield node, f"YAML misreads {text}. Write a number in plain digits, or text in quotes."
+        is_text = key is None or key in TEXT
+        if (
+            is_text
+            and kind in ("int", "float", "bool")
+            and str(read := yaml.safe_load(text)) != text
+        ):
+            yield node, f"YAML reads {text} as {read}. Put it in quotes."
+    elif isinstance(node, yaml.SequenceNode):
+        gaps = [(b.start_mark.index - a.end_mark.index, a, b) for a, b in pairwise(node.value)]
+        joined = any(gap == 1 and f"{a.value}{b.value}".lstrip("-").isdigit() for gap, a, b in gaps)
+        if joined and any(gap > 1 for gap, _, _ in gaps):  # [2,5, 7,5] has decimal commas.
+            yield node, f"{key}: put a space after each comma, and a point in decimals."
+    elif isinstance(node, yaml.MappingNode):
+        seen = set()
+        for name, value in node.value:
+            if str(name.value) in seen:
+                yield name, f"{name.value!r} is given twice. Join the two, or delete one."
+            seen.add(str(name.value))
+            if value.value == "" and not value.style and (node.flow_style or key in NAMED):
+                spacing = "Put a space after each colon, and a point in decimals."
+                cure = spacing if node.flow_style else "Indent its keys, or remove it with null."
+                yield name, f"{name.value!r} has no value. {cure}"

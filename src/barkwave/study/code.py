@@ -82,7 +82,7 @@ def installation_digest() -> str:
 @cache
 def code_digest(module: str) -> str:
     """Changes with a module, the modules that it imports, and the libraries that these use."""
-    reached, texts = reached_from(module), sources() | _project_sources
+    reached, texts = _reached(module), sources() | _project_sources
     versions = {library: minor_version(library) for library in libraries_of(module)}
     # A library that a recipe names, or one that barkwave does not know, counts to the last digit.
     others = {_top(name) for name in _outside(module) if not is_project_file(_file(name))}
@@ -94,7 +94,7 @@ def code_digest(module: str) -> str:
 
 def libraries_of(module: str) -> list[str]:
     """Those of `LIBRARIES` that a module imports, itself or through other modules."""
-    return sorted(set(map(_top, reached_from(module))) & LIBRARIES.keys())
+    return sorted(set(map(_top, _reached(module))) & LIBRARIES.keys())
 
 
 def files_behind(module: str) -> list[Path]:
@@ -103,6 +103,11 @@ def files_behind(module: str) -> list[Path]:
     They are the project's sources, and for each library a file that an upgrade replaces.
     """
     return sorted(map(_file, _outside(module)))
+
+
+def packages_behind(module: str) -> set[str]:
+    """The top-level names of the modules that `files_behind` lists."""
+    return set(map(_top, _outside(module)))
 
 
 def is_project_file(path: Path) -> bool:
@@ -121,13 +126,13 @@ def _outside(module: str) -> set[str]:
     if _top(module) == "barkwave":
         return set()
     names = _with_parents({module})
-    names = names.union(*map(_imports, reached_from(module) & _project_sources.keys()))
+    names = names.union(*map(_imports, _reached(module) & _project_sources.keys()))
     ignored = {"barkwave", *sys.stdlib_module_names} - _project_sources.keys()
     return {name for name in names if _top(name) not in ignored and _file(name).is_file()}
 
 
 @cache
-def reached_from(module: str) -> set[str]:
+def _reached(module: str) -> set[str]:
     """A module and all that it imports. What a library imports is not followed.
 
     Asking about an outside module also puts the working directory on Python's path.

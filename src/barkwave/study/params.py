@@ -14,7 +14,7 @@ from barkwave.study.recipe import AnyRecipe, Blend, BlendOf, Recipe, SampleRate,
 from barkwave.study.schema import Section, unknown, validated
 
 DEMO = "demo"
-#: `results/cache` and the workflow's own rules.
+#: A study may not be named after `results/cache` or one of the workflow's own rules.
 RESERVED = {"cache", "all", "publish", "report", "split", "frame", "resample", "mix"}
 RESERVED |= {"enhance", "features", "classify"}
 MAX_CLIP_SAMPLES = 1 << 24
@@ -41,6 +41,12 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(dict.fromkeys(values))
 
 
+def _each_once(values: tuple[float, ...]) -> tuple[float, ...]:
+    if values != _distinct(values):
+        raise ValueError(f"{list(values)} repeats a value. Write decimals with a point, as in 2.5")
+    return values
+
+
 def _recipe(given: Any) -> Recipe | BlendOf:
     blends = isinstance(given, Mapping) and given.get("blend") is not None
     return (BlendOf if blends else Recipe).model_validate(given)
@@ -48,7 +54,7 @@ def _recipe(given: Any) -> Recipe | BlendOf:
 
 Name = Annotated[str, AfterValidator(_name)]
 Words = Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
-#: An empty one would name the project's own folder.
+#: A folder or a manifest. It may not be empty, which would name the project's own folder.
 Place = Annotated[str, MinLen(1)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
@@ -91,7 +97,7 @@ class Noise(Section):
     train: Place | None = DEMO
     scenes: Words = ()
     snr_db: Annotated[
-        tuple[Decibels, ...], MaxLen(200), BeforeValidator(_listed), AfterValidator(_distinct)
+        tuple[Decibels, ...], MaxLen(200), BeforeValidator(_listed), AfterValidator(_each_once)
     ] = (-10.0, -5.0, 0.0, 5.0, 10.0, 15.0)
     snr_band: (
         Literal["full", "call"] | Annotated[tuple[NonNegative, Positive], AfterValidator(ascending)]
@@ -110,7 +116,7 @@ class Study(Section):
     noise: Noise = Noise()
     repeats: Annotated[int, Ge(1), Le(1_000)] = 1
     store_enhanced: bool = True
-    timing: bool | None = None
+    timing: Annotated[bool, BeforeValidator(lambda given: given or False)] = False
     embedding_model: UserPath | None = None
     paper: Paper | None = None
     recipes: Annotated[
@@ -130,8 +136,6 @@ class Study(Section):
             for member in recipe.blend if isinstance(recipe, BlendOf) and recipe.enabled else ():
                 if member not in plain and not self._waits_for_model(recipe):
                     raise ValueError(f"recipes.{name}.blend: {unknown('recipe', member, plain)}")
-        if not self.active_recipes():
-            raise ValueError("recipes is empty; add one, or remove the study with null")
         return self
 
     def active_recipes(self) -> dict[str, AnyRecipe]:
@@ -157,8 +161,9 @@ class Study(Section):
         return self.embedding_model is None and any(map(_lacks_model, members))
 
 
-def _lacks_model(recipe: Recipe | BlendOf | None) -> bool:
-    return isinstance(recipe, Recipe) and recipe.feature.settings.get("model", ...) is None
+def _lacks_model(recipe: Any) -> bool:
+    embeds = isinstance(recipe, Recipe) and recipe.feature.name == "embedding"
+    return embeds and recipe.feature.settings["model"] is None
 
 
 class Params(Section):
@@ -171,6 +176,9 @@ class Params(Section):
         for name in self.run:
             if name not in self.studies:
                 raise ValueError(f"run: {unknown('study', name, self.studies)}")
+        for name, study in self.studies.items():
+            if not study.active_recipes():
+                raise ValueError(f"studies.{name}: recipes is empty; add one, or remove the study")
         for name in RESERVED & self.studies.keys():
             raise ValueError(f"studies.{name}: the workflow uses this name; choose another")
         return self

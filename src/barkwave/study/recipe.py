@@ -7,13 +7,10 @@ from annotated_types import Ge, Le, MinLen
 from pydantic import AfterValidator, InstanceOf, field_validator
 
 from barkwave.audio.resample import resampled_length
-from barkwave.classify import CLASSIFIERS
 from barkwave.core.method import Method
-from barkwave.enhance import ENHANCERS
-from barkwave.errors import require_installed
-from barkwave.features import FEATURES
+from barkwave.errors import BarkwaveError, require_installed
 from barkwave.hints import Count, Decibels, Positive
-from barkwave.study.schema import Section, method
+from barkwave.study.schema import REGISTRIES, Section, method
 
 SampleRate = Annotated[int, Ge(1_000), Le(384_000)]
 
@@ -24,12 +21,33 @@ def ascending(pair: tuple[float, float]) -> tuple[float, float]:
     return pair
 
 
+def built(method: Method) -> Any:
+    """The method's estimator, once it is sure that the extra that it needs is installed."""
+    estimator = method.build()
+    require_installed(method.name, estimator.missing_extra())
+    return estimator
+
+
+def require_savable(kind: str, name: str) -> None:
+    """Refuse an outside method unless it is one of scikit-learn's classifiers. Imports no other."""
+    module, outside, class_name = name.partition(":")
+    if outside:
+        from sklearn.utils import all_estimators
+
+        found = dict(all_estimators("classifier")).get(class_name) if kind == "classifier" else None
+        if not found or not f"{found.__module__}.".startswith(f"{module}."):
+            raise BarkwaveError(
+                f"the {kind} {name} cannot be part of a model file, which runs no code of its own "
+                "choosing. Use one of barkwave's methods, or one of scikit-learn's classifiers."
+            )
+
+
 class MoreClips(Section):
     """Further windows to train on, from the training groups only."""
 
     per_recording: Count
     hop: Positive | None = None
-    #: `per_recording` is halved until the whole corpus gives no more, which bounds a fit's memory.
+    #: `per_recording` is halved until the corpus gives at most this many, to bound a fit's memory.
     in_all: Count = 12_000
 
 
@@ -57,8 +75,7 @@ class Recipe(Section):
         kind = info.field_name
         if kind == "enhancer" and (given is None or str(given).lower() == "none"):
             return None
-        registry = {"enhancer": ENHANCERS, "feature": FEATURES, "classifier": CLASSIFIERS}[kind]
-        return method(registry, kind, given)
+        return method(kind, given)
 
     @property
     def members(self) -> tuple[tuple["Recipe", float], ...]:
@@ -67,6 +84,12 @@ class Recipe(Section):
     @property
     def methods(self) -> list[Method]:
         return [each for each in (self.enhancer, self.feature, self.classifier) if each]
+
+    def require_savable(self) -> None:
+        """Refuse, by name, a method that a model file cannot hold."""
+        for kind in REGISTRIES:
+            if part := getattr(self, kind):
+                require_savable(kind, part.name)
 
     def but(self, **changes: Any) -> "Recipe":
         """A variant: `but(enhancer="wiener")` swaps a part, `but(feature={"k": 3})` tunes one."""
@@ -82,12 +105,11 @@ class Recipe(Section):
         samples = resampled_length(length, study_rate, rate)
         enhancer = self.enhancer and self.enhancer.given(sample_rate=rate)
         feature = self.feature.given(sample_rate=rate)
-        for each in self.methods:
-            require_installed(each.name, each.given(sample_rate=rate).build().missing_extra())
         if enhancer:
-            enhancer.build().shape(samples)
-        classifier = self.classifier.given(input_shape=tuple(feature.build().shape(samples)))
-        classifier.build().check()
+            built(enhancer).shape(samples)
+        shape = tuple(built(feature).shape(samples))
+        classifier = self.classifier.given(sample_rate=rate, input_shape=shape, seed=0)
+        built(classifier).check()
         parts = {"enhancer": enhancer, "feature": feature, "classifier": classifier}
         return self.model_copy(update={"sample_rate": rate, **parts})
 

@@ -1,19 +1,55 @@
 """Checking parameters, and saying plainly what is wrong with them."""
 
-import inspect
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cache
-from typing import Any, TypeVar, get_type_hints
+from inspect import Parameter
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+from warnings import catch_warnings
 
-from pydantic import BaseModel, ConfigDict, ValidationError, create_model, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    create_model,
+    model_validator,
+)
+from pydantic_core import core_schema
 
-from barkwave.core.method import Method
-from barkwave.core.registry import Registry, locate
-from barkwave.errors import BarkwaveError
+from barkwave.classify import CLASSIFIERS
+from barkwave.core.method import GIVEN, Method, parameters_of
+from barkwave.core.registry import locate
+from barkwave.enhance import ENHANCERS
+from barkwave.errors import BarkwaveError, unknown
+from barkwave.features import FEATURES
 
-#: Settings that the study gives a method, and that `params.yaml` therefore cannot.
-GIVEN = {"sample_rate", "input_shape", "seed"}
+REGISTRIES = {"enhancer": ENHANCERS, "feature": FEATURES, "classifier": CLASSIFIERS}
+
+
+def _with_strict_numbers(schema: Any) -> Any:
+    """Put each number of a pydantic schema in strict mode, where neither `yes` nor 1.000 is 1.
+
+    A wholly strict model would also refuse lists for tuples and text for paths.
+    """
+    if type(schema) is list:
+        return [_with_strict_numbers(each) for each in schema]
+    if type(schema) is not dict or schema.get("strict") is True:
+        return schema
+    if schema.get("type") in ("int", "float"):
+        return core_schema.no_info_before_validator_function(_numbers, schema | {"strict": True})
+    return {key: _with_strict_numbers(each) for key, each in schema.items()}
+
+
+def _numbers(given: Any) -> Any:
+    """Read the numbers that arrive as text: YAML's 1e-3, and all that `--config` nests."""
+    if isinstance(given, str) and re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", given):
+        return int(given) if given.lstrip("-+").isdigit() else float(given)
+    if isinstance(given, dict):
+        return {_numbers(key): _numbers(each) for key, each in given.items()}
+    return [_numbers(each) for each in given] if isinstance(given, list) else given
 
 
 class Section(BaseModel):
@@ -21,28 +57,28 @@ class Section(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        return _with_strict_numbers(handler(source))
+
     @model_validator(mode="before")
     @classmethod
     def _only_known_keys(cls, given: Any) -> Any:
+        fields = cls.model_fields
         if isinstance(given, Mapping):
-            for key, value in given.items():
-                if key in cls.model_fields:
-                    continue
-                # An override cannot delete a key, so null stands for "not set", unless misspelt.
-                if value is not None or get_close_matches(str(key), cls.model_fields, cutoff=0.75):
-                    raise ValueError(unknown("key", key, cls.model_fields))
+            # An override cannot delete a key. So when it changes the kind of a recipe or a paper,
+            # it sets the other kind's keys to null.
+            has_kinds = not fields.keys().isdisjoint(["feature", "blend", "name"])
+            for key in [key for key in given if key not in fields]:
+                misspelt = get_close_matches(str(key), fields, cutoff=0.75)
+                if given[key] is not None or misspelt or not has_kinds:
+                    raise ValueError(unknown("key", key, fields))
         elif not isinstance(given, BaseModel):
-            raise ValueError(f"expected the keys {', '.join(cls.model_fields)}, not {given!r}")
+            raise ValueError(f"expected the keys {', '.join(fields)}, not {given!r}")
         return given
 
 
 AnySection = TypeVar("AnySection", bound=Section)
-
-
-def unknown(kind: str, name: object, allowed: Collection[str]) -> str:
-    close = get_close_matches(str(name).lower(), allowed, n=1)
-    hint = f" (did you mean {close[0]!r}?)" if close else ""
-    return f"unknown {kind} {name!r}{hint}; allowed: {', '.join(allowed) or 'none'}"
 
 
 def validated(section: type[AnySection], given: Any) -> AnySection:
@@ -78,35 +114,67 @@ def _is_key(part: str | int) -> bool:
 _TYPES = {"int", "float", "str", "bool"}
 
 
-def method(registry: Registry, kind: str, given: Any) -> Method:
+def method(kind: str, given: Any) -> Method:
     """A method from `name` or `{name: ..., setting: ...}`, checked against its constructor."""
     if isinstance(given, Method):
         return given
     settings = dict(given) if isinstance(given, Mapping) else {"name": given}
-    name = settings.pop("name", None)
+    name, registry = settings.pop("name", None), REGISTRIES[kind]
     if name is None:
         raise ValueError(f"needs a `name`, one of: {', '.join(registry)}")
-    if not isinstance(name, str) or name not in registry:
-        raise ValueError(unknown(kind, name, registry))
-    section = _settings_of(registry[name])
-    for key in [key for key in settings if key not in section.model_fields]:
+    if isinstance(name, str) and name in registry:
+        return Method(name, registry[name], _checked(name, locate(registry[name]), settings))
+    if not isinstance(name, str) or not re.fullmatch(r"\w+(\.\w+)*:\w+", name):
+        raise ValueError(f"{unknown(kind, name, registry)}, or a class such as methods.mine:Mine")
+
+    from barkwave.study.outside import OutsideMethod, imported  # It imports scikit-learn.
+
+    checked = _checked(name, imported(name), settings)
+    # Its defaults are in its code's digest already, but the content of a file is not.
+    kept = {key: each for key, each in checked.items() if key in settings or isinstance(each, Path)}
+    return OutsideMethod(name, name, kept, kind)
+
+
+def _checked(name: str, make: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    section = _settings_of(make)
+    known = section.model_fields
+    for key in [key for key in settings if key not in known]:
         if settings.pop(key) is not None:
             raise ValueError(
-                f"{name}: {unknown('key', key, section.model_fields)}. "
+                f"{name}: {unknown('key', key, known)}. "
                 "An override drops another method's setting with null"
             )
-    checked = section.model_validate(settings)
-    return Method(name, registry[name], checked.model_dump())
+    return dict(section.model_validate(settings))
+
+
+class _Settings(Section):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
 
 
 @cache
-def _settings_of(place: str) -> type[Section]:
-    constructor = locate(place).__init__
-    hints = get_type_hints(constructor, include_extras=True)
+def _settings_of(make: Any) -> type[Section]:
     fields: dict[str, Any] = {
-        name: (hints[name], ... if parameter.default is parameter.empty else parameter.default)
-        for name, parameter in inspect.signature(constructor).parameters.items()
-        if name in hints and name not in GIVEN
+        name: (
+            _unannotated(make, each) if each.annotation is each.empty else each.annotation,
+            ... if each.default is each.empty else each.default,
+        )
+        for name, each in parameters_of(make).items()
+        if name not in GIVEN
     }
-    validating = type("Settings", (Section,), {"model_config": ConfigDict(validate_default=True)})
-    return create_model(place, __base__=validating, **fields)
+    with catch_warnings(action="ignore"):  # Pydantic warns of a setting named `copy`, say.
+        return create_model("Settings", __base__=_Settings, **fields)
+
+
+def _unannotated(make: Any, parameter: Parameter) -> Any:
+    """Any value will do, except `yes` or `no` for a number, which Python would take for 1 or 0."""
+    if isinstance(default := parameter.default, bool):
+        return bool
+    allowed = str(getattr(make, "_parameter_constraints", {}).get(parameter.name, ""))
+    is_number = "bool" not in allowed if allowed else isinstance(default, int | float)
+
+    def read(given: Any) -> Any:
+        if is_number and isinstance(given, bool):
+            raise ValueError(f"should not be yes or no; its default is {default!r}")
+        return _numbers(given)
+
+    return Annotated[Any, BeforeValidator(read)]
