@@ -282,6 +282,7 @@ def test_a_model_file_holds_a_scikit_learn_classifier_and_no_other_code(graph_of
     clips = [Store().get(audio.clips)[rows] for audio, rows in graph.audio(tested, clean)]
     recorded = Store().get(graph.scores(model, tested, clean))
     np.testing.assert_array_equal(loaded.predict_proba(np.concatenate(clips)), recorded)
+    assert str(Path.cwd()) not in sys.path
 
     write(mine="open('ran', 'w')")
     header, arrays, _ = read_contents(path)

@@ -88,7 +88,10 @@ def proofread(file: Path | str) -> Path | str:
     except RecursionError:
         raise WorkflowError(f"{file}: {TOO_BIG}") from None
     except yaml.YAMLError as error:
-        raise WorkflowError(f"{file}: {error}") from None
+        said = str(error).replace('"<unicode string>", ', "")
+        if isinstance(error, yaml.MarkedYAMLError):
+            said += "\nLook near there for a tab, a no-break space, or a missing colon or bracket."
+        raise WorkflowError(f"{file}: {said}") from None
     return file
 
 

@@ -135,12 +135,12 @@ def _outside(module: str) -> set[str]:
 def _reached(module: str) -> set[str]:
     """A module and all that it imports. What a library imports is not followed.
 
-    Asking about an outside module also puts the working directory on Python's path.
+    Asking about a module that may be the project's puts the working directory on Python's path.
     """
     modules, pending, ours = set[str](), {module}, _top(module) == "barkwave"
     if not ours:
         pending = {ADAPTERS, *_with_parents(pending)}
-        if (project := str(Path.cwd())) not in sys.path:
+        if _top(module) not in LIBRARIES and (project := str(Path.cwd())) not in sys.path:
             sys.path.insert(0, project)
     while pending:
         modules |= pending

@@ -62,7 +62,7 @@ class OutsideMethod(Method):
             return OutsideTransformer(self)
         estimator = self.instance()
         if isinstance(estimator, Classifier):
-            vars(estimator).setdefault("input_shape", self.settings.get("input_shape"))
+            estimator.input_shape = self.settings.get("input_shape")
             return _Blamed(estimator, self.name)
         return OutsideClassifier(self, estimator)
 

@@ -155,7 +155,9 @@ class _Settings(Section):
 def _settings_of(make: Any) -> type[Section]:
     fields: dict[str, Any] = {
         name: (
-            _unannotated(make, each) if each.annotation is each.empty else each.annotation,
+            _unannotated(make, each)
+            if each.annotation is each.empty
+            else each.annotation or type(None),
             ... if each.default is each.empty else each.default,
         )
         for name, each in parameters_of(make).items()
