@@ -1,6 +1,7 @@
 import pickle
 import tracemalloc
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -161,6 +162,41 @@ def test_damage_is_named_and_later_sounds_keep_their_times(tmp_path, suffix, opt
         later = np.hstack(list(audio.blocks(start=second * RATE)))
         np.testing.assert_allclose(later, read(path)[second * RATE :], atol=2e-5)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("suffix", ["mp3", "flac"])
+def test_damage_at_the_start_is_named(tmp_path, suffix):
+    write(path := tmp_path / f"a.{suffix}", beeps(6, 5))
+    data = path.read_bytes()
+    path.write_bytes(data[:700] + np.random.default_rng(0).bytes(9000) + data[9700:])
+    (doubt,) = open_audio(path).doubts
+    assert doubt.start_s == 0
+    assert onsets(path) == [5] if suffix == "flac" else "times may be early" in doubt.reason
+
+
+def test_a_piece_cut_from_a_flac_starts_at_its_own_start(tmp_path):
+    whole = write(path := tmp_path / "a.flac", noise(20 * 4096))
+    with av.open(path) as container:
+        places = [packet.pos for packet in container.demux()]
+    data = path.read_bytes()
+    path.write_bytes(data[: places[0]] + data[places[10] :])
+    np.testing.assert_array_equal(read(path), whole[10 * 4096 :])
+    assert not open_audio(path).doubts
+
+
+@pytest.mark.parametrize("claimed", [0, RATE, 8 * RATE])
+def test_the_length_that_a_flac_claims_does_not_matter(tmp_path, claimed):
+    whole = write(path := tmp_path / "a.flac", noise(4 * RATE))
+    data = path.read_bytes()
+    path.write_bytes(data[:22] + claimed.to_bytes(4) + data[26:])
+    np.testing.assert_array_equal(read(path), whole)
+
+
+def test_a_flac_that_ends_in_raw_samples_says_what_is_left_out(tmp_path):
+    write(path := tmp_path / "a.flac", noise(4 * RATE))
+    path.write_bytes(path.read_bytes()[:120_000] + noise(RATE).tobytes())
+    (doubt,) = open_audio(path).doubts
+    assert doubt.start_s == pytest.approx(2, abs=0.2) and "left out" in doubt.reason
 
 
 def test_an_mp3_that_goes_on_at_another_rate_says_what_is_left_out(tmp_path):

@@ -77,6 +77,11 @@ def test_metadata_after_no_samples_is_no_recording(tmp_path):
         open_audio(saved(tmp_path, wav(b"", after=TRAILERS["unknown chunk"])))
 
 
+def test_files_joined_end_to_end_are_not_taken_for_the_first(tmp_path):
+    with pytest.raises(UnreadableAudio, match="several WAV files"):
+        open_audio(saved(tmp_path, 3 * wav(SAMPLES)))
+
+
 @pytest.mark.parametrize("rate", [0, 1, 2_000_000_000])
 def test_an_absurd_rate_is_refused(tmp_path, rate):
     with pytest.raises(UnreadableAudio, match=f"claims {rate:,} samples a second"):

@@ -4,11 +4,13 @@ A decoder passes over damage, which would make all later sounds early. So each p
 true place in time before it is decoded.
 """
 
+import os
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +27,9 @@ _PACKETS_BETWEEN_MARKS = 1024
 _LEAD_SECONDS = 1
 #: Formats other than FLAC and MP3 may round their packets' times by this much.
 _ROUNDING_SECONDS = 0.1
+_MOST_TAG_BYTES = 1 << 16
+_MOST_FRAME_BYTES = 1441  # of an MP3
+_SILENCED, _LEFT_OUT = "damaged, and read as silence", "cannot be decoded, and is left out"
 _UNDECODABLE = "cannot be decoded: it is damaged, or needs converting to WAV or FLAC"
 
 
@@ -90,17 +95,32 @@ def open_compressed(path: Path) -> tuple[Compressed, str, list[tuple[int, int, s
     with _opened(path) as stream:
         rate, channels, origin = stream.rate, stream.channels, stream.start_time or 0
         scale = float(stream.time_base * rate)
-        if stream.container.format.name == "mp3":
+        kind = stream.container.format.name
+        if kind == "mp3":
             marks.append(Mark(0))
             packets = _mp3_packets(stream, marks[0], marks, lost)
         else:
             packets = _noting_gaps(stream, lost)
-        last = deque(packets, maxlen=8)
-        end = last[0].pts if last else origin
+        if not (first := next(packets, None)):
+            raise BarkwaveError(_UNDECODABLE)
+        last = deque(chain([first], packets), maxlen=8)
+        end = last[0].pts
         for frame in _decoded(stream, last):  # a decoder drops an MP3's padding
             end = end if frame.pts is None else frame.pts + frame.samples / scale
-        if last and last[-1].duration:  # and an M4A's last packet leaves it out of its duration
+        if last[-1].duration:  # and an M4A's last packet leaves it out of its duration
             end = min(end, last[-1].pts + last[-1].duration)
+        if kind == "mp3" and _junk_before(path, first.pos):
+            lost.insert(0, (origin, end, "its start is damaged, so these times may be early"))
+        if kind == "flac" and end > first.pts:
+            bytes_a_frame = (last[-1].pos + last[0].size) / (end - first.pts)
+            # FLAC numbers its packets. A piece that was cut from a longer file also starts with a
+            # late one, but then there are no bytes to show for those before.
+            if 0 < first.pts * bytes_a_frame < 2 * (first.pos + first.size):
+                origin = 0
+                lost.insert(0, (0, first.pts + first.duration, _SILENCED))
+            junk = np.count_nonzero(np.frombuffer(last[-1], np.uint8))
+            if junk > _MOST_TAG_BYTES + 4 * channels * last[-1].duration:
+                lost.append((end, end + junk / bytes_a_frame, _LEFT_OUT))
         tags = stream.container.metadata | stream.metadata
     text = "\n".join(f"{key}: {value}" for key, value in tags.items())
     doubts = [(round((a - origin) * scale), round((b - origin) * scale), why) for a, b, why in lost]
@@ -159,9 +179,9 @@ def _noting_gaps(stream: Any, lost: list[tuple[int, int, str]]) -> Iterator[Any]
         if packet.pts is None:
             continue
         if end is not None and packet.pts < end - slack - (packet.duration or 0):
-            raise BarkwaveError("several recordings joined end to end: convert it to WAV")
+            raise BarkwaveError("holds several recordings end to end: convert it to WAV")
         if end is not None and packet.pts > end + slack:
-            lost.append((end, packet.pts, "damaged, and read as silence"))
+            lost.append((end, packet.pts, _SILENCED))
         end = packet.pts + (packet.duration or 0)
         yield packet
 
@@ -189,7 +209,7 @@ def _mp3_packets(
             time += duration  # FFmpeg hands over a tag and the frame after it as one packet
         elif junk and before:
             gap = max(1, round(junk * time / before / duration)) * duration
-            lost.append((time, time + gap, "damaged, and read as silence; later times may be off"))
+            lost.append((time, time + gap, f"{_SILENCED}; later times may be off"))
             time, before = time + gap, before + junk
             stream.codec_context.flush_buffers()  # or it would take old bytes for the lost ones
         elif (count := count + 1) % _PACKETS_BETWEEN_MARKS == 0:
@@ -198,7 +218,18 @@ def _mp3_packets(
         time, before, junk = time + duration, before + packet.size, 0
         yield packet
     if before and junk > 4096 and not is_tag:
-        lost.append((time, time + junk * time // before, "cannot be decoded, and is left out"))
+        lost.append((time, time + junk * time // before, _LEFT_OUT))
+
+
+def _junk_before(path: Path, offset: int) -> bool:
+    """Whether more lies before an MP3's first packet than tags, a header and part of a frame."""
+    with path.open("rb") as file:
+        at = 0
+        while (head := file.read(10)).startswith(b"ID3"):
+            size = sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:])))
+            at = file.seek(size, os.SEEK_CUR)
+        between = head + file.read(max(0, offset - at - len(head)))
+    return len(between.lstrip(b"\0") if at else between) > 2 * _MOST_FRAME_BYTES
 
 
 def _decoded(stream: Any, packets: Iterable[Any]) -> Iterator[Any]:

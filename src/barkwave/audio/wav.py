@@ -36,7 +36,7 @@ _MOST_CHUNKS = 100
 _READ_BYTES = 1 << 20
 _SCRAP_BYTES = 1024  # a recorder that fails at once leaves less than this after the header
 _CHUNK_START = re.compile(rb"(?s)(?=[A-Za-z_][\w ]{3}...\0)")
-_METADATA = re.compile(rb"LIST|guan|wamd|bext|iXML|JUNK|cue |id3 |ID3[ \2-\4]|APETAGEX")
+_METADATA = re.compile(rb"RIFF|LIST|guan|wamd|bext|iXML|JUNK|cue |id3 |ID3[ \2-\4]|APETAGEX")
 _TRIGGERED = re.compile(rb"AudioMoth.*(threshold|trigger)")
 _MARKER_BYTES = 512
 _MOST_QUIET_DAYS = 2
@@ -106,6 +106,8 @@ def open_wav(path: Path) -> tuple[Wav | None, str]:
             stated = int.from_bytes(large[8:16], "little")
         end, metadata_at = _end_of_samples(file, offset, stated, size)
         chunks += _walk(file, metadata_at)
+        if any(name == b"RIFF" and length > _SCRAP_BYTES for name, _, length in chunks):
+            raise BarkwaveError("holds several WAV files end to end: split it")
         text = b"\n".join(_contents(file, chunks, name) for name in (b"LIST", b"guan"))
 
         order = _byte_order(file)
