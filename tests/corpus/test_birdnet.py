@@ -4,6 +4,7 @@ import pytest
 from references.recordings import record
 
 from barkwave.corpus.open import open_corpus
+from barkwave.errors import BarkwaveError
 
 TIMES = "Begin Time (s)|End Time (s)|Low Freq (Hz)|High Freq (Hz)"
 #: Each is a header, then a row of `file`, `start`, `end`, `name`, `code` and `latin`.
@@ -101,3 +102,12 @@ def test_another_of_its_names_can_be_asked_for(root):
     header, row = TABLES["after 2.4"]
     save(root / "a.BirdNET.selection.table.txt", header, row.format(file="a.wav", **OWL))
     assert events(root, label_column="Scientific Name") == [[(3, 6, "Strix aluco")]]
+
+
+def test_files_that_a_spreadsheet_saved_again_are_read_or_refused(root):
+    header, row = (line.replace(",", "|") for line in TABLES["csv 2022"])
+    save(root / "a.BirdNET.results.csv", header, row.format(**OWL))
+    assert events(root) == [[(3, 6, "Tawny Owl")]]
+    save(root / "b.BirdNET.results.txt", "0.0;3.0;Strix aluco, Tawny Owl;0.8123")
+    with pytest.raises(BarkwaveError, match=r"line 1: .* with tabs between them"):
+        open_corpus(root)

@@ -55,6 +55,14 @@ def test_a_copy_is_found_among_like_recordings(tmp_path, seconds, suffix, rate, 
     assert names[4] == names[2] and len(set(names)) == 4
 
 
+def test_rounding_does_not_hide_a_copy_whose_low_octaves_are_empty(tmp_path):
+    spectrum = np.fft.rfft(hiss(0))
+    spectrum[: len(spectrum) // 4] = 0
+    sound = np.fft.irfft(spectrum)
+    dithered = sound + np.random.default_rng(1).uniform(-0.5, 0.5, len(sound)) / 32768
+    assert distinct([write(tmp_path / "a.wav", sound), write(tmp_path / "a.flac", dithered)]) == 1
+
+
 def test_a_quieter_padded_stereo_copy_after_long_silence_is_found(tmp_path):
     sound = np.concatenate([np.zeros(20 * RATE), hiss(0)])
     padded = np.pad(sound, (1105, 600)) / 3  # as an MP3 without a header is decoded

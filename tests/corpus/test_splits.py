@@ -90,3 +90,13 @@ def test_validation_is_whole_groups_where_there_are_three_else_blocks_of_time():
     shares = pd.Series(held).groupby(clips["group"]).mean()
     assert sorted(shares[:4]) == [0, 0, 0, 1]
     assert list(held[16:]) == [False, False, False, True] * 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_classes_that_share_few_days_are_each_trained_and_tested(seed):
+    random = np.random.default_rng(seed)
+    clips = table({f"c{n}": random.choice(15, random.integers(3, 6), False) for n in range(40)})
+    clips["fold"] = assign_folds(clips, "group", 3, 1, seed)
+    assert clips.groupby("group")["fold"].nunique().max() == 1
+    assert set(clips.query("fold == 0")["label"]) == set(clips.query("fold > 0")["label"])
+    assert clips.query("fold == 0")["label"].nunique() == 40

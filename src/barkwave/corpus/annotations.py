@@ -78,15 +78,15 @@ def find_annotations(root: Path, listing: Listing) -> Annotations:
             continue
         # Raven's own ending promises a table, so one that is not gets a message.
         selections = name.lower().endswith(".selections.txt") or is_raven(head)
-        track = is_audacity(head) or (birdnet.is_track(name) and not head.strip())
-        if not (selections or track or birdnet.is_csv(name, head)):
+        csv = birdnet.is_csv(name, head)
+        if not (selections or csv or is_audacity(head) or birdnet.is_track(name)):
             continue
         finder = finder or _Finder(listing.audio)
         # The size is checked because that test reads a file whole. Reading a larger one is refused.
         if (root / name).stat().st_size <= MOST_BYTES and is_unedited_scan_table(root / name):
             found.skipped.append(Skipped(name, _GUESSES))
             continue
-        if selections or not track:
+        if selections or csv:
             table = read_raven(root / name) if selections else birdnet.read_csv(root / name)
             recordings = _add_selections(found, name, table, finder)
         elif len(recordings := finder.named_like(name)) == 1:

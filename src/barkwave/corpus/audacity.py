@@ -13,6 +13,7 @@ _TIME = r' *"?-?\d[\d.,eE+-]*"? *'
 _FIRST_LABEL = re.compile(rf"\s*{_TIME}\t{_TIME}(\t|\r|\n|$)")
 # Below a title it takes a label in words to tell a track from a log of measurements.
 _LATER_LABEL = re.compile(rf'(.*\n){{1,8}}{_TIME}\t{_TIME}\t"?[^\W\d]')
+_UNTABBED = re.compile(rf"{_TIME}[,;]{_TIME}[,;]")
 
 
 def is_audacity(head: str) -> bool:
@@ -32,7 +33,8 @@ def read_audacity(path: Path) -> list[Event]:
         for time in cells[:2]:
             require_certain(time, marks, path, number)
         start, end = map(to_number, [*cells, ""][:2])
-        if start is None and end is None and not events:  # a title or a header
+        if start is None and end is None and not events and not _UNTABBED.match(line):
+            # This is a title or a header.
             continue
         if start is None or end is None or end < start:
             raise BarkwaveError(

@@ -21,9 +21,11 @@ def originals(sounds: Sequence[Sound]) -> list[str]:
     return [leader.get(each.digest, each.digest) for each in sounds]
 
 
-def among(sounds: Sequence[Sound], others: Sequence[Sound]) -> list[bool]:
+def among(sounds: Sequence[Sound], others: Iterable[Sound]) -> list[bool]:
     """For each of `sounds`, whether `others` holds it in any format."""
-    names = originals([*sounds, *others])
+    # Only those of about the same length can be copies, and most of a large corpus is not.
+    lengths = {int(each.seconds) + step for each in sounds for step in (-1, 0, 1)}
+    names = originals([*sounds, *(each for each in others if int(each.seconds) in lengths)])
     taken = set(names[len(sounds) :])
     return [name in taken for name in names[: len(sounds)]]
 

@@ -27,10 +27,12 @@ _STRETCH = np.dtype([("depth", "u1"), ("octaves", _OCTAVE, _OCTAVES)])
 
 #: Encoders pad a sound by up to this much.
 _PADDING_SECONDS = 0.3
-#: The shares of bits in which copies may differ.
-_MOST_LOUD, _MOST_FINE, _MOST_FINE_IN_ONE_FORMAT = 0.3, 0.35, 0.28
+#: The shares of bits in which copies may differ: in one format and depth, and otherwise.
+_MOST_LOUD, _MOST_FINE = (0.22, 0.3), (0.28, 0.35)
 #: A change of format may bury an octave, which moves its level by more than this.
 _KEPT_DB = 3
+#: Two files are compared in full only if some octave differs in no more bits than this.
+_NEAR_BITS = 11
 
 
 def fingerprint(audio: Audio) -> bytes:
@@ -62,29 +64,36 @@ def _describe(samples: Floats, length: int) -> NDArray[Any]:
     if not len(samples):
         return stretch
     # The samples' least step shows how many bits they were stored in, up to 20.
-    stretch["depth"] = round(-np.log2(np.diff(np.unique(samples)).min(initial=1).clip(2**-20)))
+    step = np.diff(np.unique(samples)).min(initial=1).clip(2**-20)
+    stretch["depth"] = round(-np.log2(step))
     window = np.sin(np.linspace(0, np.pi, len(samples), dtype=np.float32))
     spectrum = np.abs(np.fft.rfft((samples - samples.mean()) * window, length)) / length
-    signs = _random_signs()
+    # Two programs round the same sound differently, so an octave must stand clear of rounding.
+    rounding = step**2 / 12 * np.square(window).sum() / length**2
+    least_power = min(10 * rounding, np.square(spectrum).mean() / 2)
+    buckets, signs = _random_draws()
     for octave in range(_OCTAVES):
         low = _BITS << octave
         # Resampling alters the top of the band, and a brief sound has no ripples low down.
         if 2 * low > 0.9 * len(spectrum) or low * len(samples) < 8 * length:
             continue
         bins = spectrum[low : 2 * low + 1].astype(float) + 1e-12
+        if (power := bins @ bins) < least_power * len(bins):
+            continue
         steps = np.diff(bins) * signs[low : 2 * low]
-        sums = np.array([steps / (bins[1:] + bins[:-1]), steps]).reshape(2, -1, _BITS).sum(axis=1)
+        both = steps / (bins[1:] + bins[:-1]), steps
+        sums = np.array([np.bincount(buckets[low : 2 * low], each, _BITS) for each in both])
         bits = sums @ signs[: _BITS**2].reshape(_BITS, _BITS) > 0
-        level = min(255, max(1, round(150 + 10 * np.log10(np.square(bins).sum()))))
+        level = min(255, max(1, round(150 + 10 * np.log10(power))))
         stretch["octaves"][octave] = level, *np.packbits(bits).view("<u8")
     return stretch
 
 
 @cache
-def _random_signs() -> NDArray[np.int8]:
-    """These come from a hash, which no version of NumPy can change."""
-    noise = hashlib.shake_128().digest((_BITS << _OCTAVES) // 8)
-    return np.unpackbits(np.frombuffer(noise, np.uint8)).astype(np.int8) * 2 - 1
+def _random_draws() -> tuple[Ints, Ints]:
+    """A bucket and a sign for each bin, from a hash, which no version of NumPy can change."""
+    noise = np.frombuffer(hashlib.shake_128().digest(_BITS << _OCTAVES), np.uint8).astype(int)
+    return noise % _BITS, noise // 128 * 2 - 1
 
 
 def matches(
@@ -101,17 +110,28 @@ def matches(
     found = [np.empty(0, int)]
     for column in (octaves[:, at, octave] for at, octave in np.ndindex(2, _OCTAVES)):
         measured = np.flatnonzero(column["level"])
-        words = column["fine"][measured]
-        for keys in (words, words.byteswap()):
-            order = np.argsort(keys, kind="stable")
-            near = np.flatnonzero(np.bitwise_count(keys[order[1:]] ^ keys[order[:-1]]) <= 14)
-            found.append(measured[order[near]] * len(prints) + measured[order[near + 1]])
+        for field in ("fine", "loud"):
+            a, b = _neighbours(column[field][measured])
+            found.append(measured[a] * len(prints) + measured[b])
     first, second = np.divmod(np.unique(np.concatenate(found)), max(1, len(prints)))
     for at in range(0, len(first), 10_000):  # which bounds memory
         a, b = first[at : at + 10_000], second[at : at + 10_000]
         same = _agree(octaves[a], octaves[b], (kinds[a] == kinds[b]) & (depths[a] == depths[b]))
         same &= np.abs(lengths[a] - lengths[b]) <= _PADDING_SECONDS
         yield from zip(a[same].tolist(), b[same].tolist(), strict=True)
+
+
+def _neighbours(words: NDArray[np.uint64]) -> NDArray[np.uint32]:
+    """`(2, pairs)`: like words that are neighbours when sorted from one of four bits on."""
+    positions, pairs = np.arange(len(words), dtype=np.uint64), []
+    for turn in (0, 16, 32, 48):
+        # Sorting plain numbers is far quicker than `argsort`, so positions ride in the low half.
+        leading = (words << turn | words >> (_BITS - turn)) >> 32 << 32
+        order = np.sort(leading | positions).astype(np.uint32)
+        in_order = words[order]
+        near = np.flatnonzero(np.bitwise_count(in_order[1:] ^ in_order[:-1]) <= _NEAR_BITS)
+        pairs.append(np.sort([order[near], order[near + 1]], axis=0))
+    return np.concatenate(pairs, axis=1)
 
 
 def _agree(a: NDArray[Any], b: NDArray[Any], one_format: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -122,13 +142,12 @@ def _agree(a: NDArray[Any], b: NDArray[Any], one_format: NDArray[np.bool_]) -> N
         levels = octaves["level"].astype(int) * shared
         return levels.max(axis=2, keepdims=True) - levels
 
-    def within(field: str, weights: NDArray[Any], most: Any) -> NDArray[np.bool_]:
+    def within(field: str, weights: NDArray[Any], most: tuple[float, float]) -> NDArray[np.bool_]:
         differing = (np.bitwise_count(a[field] ^ b[field]) / _BITS * weights).sum(axis=2)
-        return differing < most * weights.sum(axis=2)
+        return differing < np.where(one_format, *most)[:, None] * weights.sum(axis=2)
 
     a_db, b_db = below_loudest(a), below_loudest(b)
     kept = (np.abs(a_db - b_db) <= _KEPT_DB) | one_format[:, None, None]
-    most_fine = np.where(one_format, _MOST_FINE_IN_ONE_FORMAT, _MOST_FINE)
-    fine = within("fine", shared & kept, most_fine[:, None])
+    fine = within("fine", shared & kept, _MOST_FINE)
     loud = within("loud", shared * 10 ** (-np.minimum(a_db, b_db) / 10), _MOST_LOUD)
     return np.asarray(((fine & loud) | ~shared.any(axis=2)).all(axis=1))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from barkwave.core.collector import without_collecting
 from barkwave.corpus.annotations import Annotations, find_annotations
 from barkwave.corpus.assemble import assemble
 from barkwave.corpus.draft import Draft, Item
@@ -16,6 +17,7 @@ from barkwave.corpus.table import clean
 from barkwave.errors import BarkwaveError
 
 
+@without_collecting()
 def open_corpus(
     path: Path,
     *,

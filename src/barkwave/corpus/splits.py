@@ -18,7 +18,7 @@ from barkwave.errors import BarkwaveError
 By = Literal["group", "clip"]
 Mask = NDArray[np.bool_]
 
-ATTEMPTS = 20
+ATTEMPTS, MOVES = 20, 200
 GROUPS_FOR_VALIDATION = 3
 
 
@@ -52,12 +52,29 @@ def assign_folds(clips: pd.DataFrame, by: By, folds: int, evaluate: int, seed: i
     counts = sizes.groupby(level=0).size()
     folds = min(folds, units.nunique())
     require_enough(counts.to_dict(), by, folds, evaluate)
+    classes: dict[str, dict[str, int]] = defaultdict(dict)
+    for (label, unit), size in sizes.items():
+        classes[label][unit] = size
+
+    def failing(dealt: Mapping[str, int]) -> list[str]:
+        """The classes that would go untrained or untested."""
+        places = {label: {dealt[unit] for unit in own} for label, own in classes.items()}
+        return [label for label, own in places.items() if len(own) < 2 or min(own) >= evaluate]
+
     for attempt in range(ATTEMPTS):
-        assigned = units.map(_deal(sizes, folds, (seed, attempt)))
-        spread = assigned.groupby(clips["label"]).agg(["nunique", "min"])
-        failed = spread.index[(spread["nunique"] < 2) | (spread["min"] >= evaluate)]
-        if failed.empty:
-            return assigned
+        if not (failed := failing(dealt := _deal(classes, folds, (seed, attempt)))):
+            return units.map(dealt)
+    # Where many classes share few sites or days, a deal seldom suits all. So the last is mended,
+    # by moving one group of a failing class at a time, wherever that leaves fewest failing.
+    for move in range(MOVES):
+        label = failed[seed_for(seed, move) % len(failed)]
+        moves = [(unit, fold) for unit in classes[label] for fold in range(folds)]
+        moves = sorted(moves, key=lambda each: seed_for(seed, move, *each))[:ATTEMPTS]
+        tried = [dealt | {unit: fold} for unit, fold in moves if dealt[unit] != fold]
+        filled = [each for each in tried if len(set(each.values())) == folds]
+        dealt = min(filled, key=lambda each: len(failing(each)), default=dealt)
+        if not (failed := failing(dealt)):
+            return units.map(dealt)
     raise BarkwaveError(
         f"the groups that hold {failed[0]!r} cannot be divided so that it is both trained and "
         "tested. Raise `split.folds` and set `split.evaluate: all`, or add recordings."
@@ -71,11 +88,8 @@ def _units(clips: pd.DataFrame, by: By) -> pd.Series:
     return clips["sound"].groupby(clips["group"]).transform("min")
 
 
-def _deal(sizes: pd.Series, folds: int, seed: object) -> dict[str, int]:
+def _deal(classes: Mapping[str, Mapping[str, int]], folds: int, seed: object) -> dict[str, int]:
     """Deal units to folds, rarest class first, each to the fold that has least of that class."""
-    classes: dict[str, dict[str, int]] = defaultdict(dict)
-    for (label, unit), size in sizes.items():
-        classes[label][unit] = size
     dealt: dict[str, int] = {}
     empty = set(range(folds))
     for label, units in sorted(classes.items(), key=lambda item: len(item[1])):

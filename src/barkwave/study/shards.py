@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from barkwave.core.collector import without_collecting
 from barkwave.core.seeds import seed_for
 from barkwave.corpus.recording import Event, Recording, Sound
 from barkwave.corpus.windows import Framing
@@ -34,14 +35,15 @@ class Shard(NamedTuple):
 
 
 def source_key(recording: Recording) -> tuple[str, tuple[Event, ...]]:
-    return _source(recording).key
+    return recording.sound.digest, recording.events
 
 
+@without_collecting()
 def make_shards(recordings: Iterable[Recording], framing: Framing) -> list[Shard]:
     distinct = {source_key(each): each for each in recordings}
     entries = [
         (seed_for(each.sound.digest), _clip_count(each, framing), _source(each))
-        for _, each in sorted(distinct.items(), key=lambda item: item[0])
+        for each in map(distinct.__getitem__, sorted(distinct))
     ]
     shards = []
     for members in _halve(entries, 0, max(1, SHARD_SAMPLES // framing.length)):

@@ -30,7 +30,7 @@ class Sources:
         #: Every file and folder whose change could change the study.
         self.watched: list[Path] = []
         with about("corpus"):
-            corpus = self._corpus()
+            self.corpus = corpus = self._corpus()
             #: Sentences that belong beside every result, such as how recordings were grouped.
             self.notes: list[str] = list(corpus.notes)
             self.background = [each for each in corpus.recordings if each.label == BACKGROUND]
@@ -132,7 +132,7 @@ class Sources:
 
 
 def _require_apart(noise: list[Recording], others: Iterable[Sound], place: str) -> None:
-    shared = among([each.sound for each in noise], list(others))
+    shared = among([each.sound for each in noise], others)
     for each in compress(noise, shared):
         raise BarkwaveError(
             f"{each.path} is in {place} too, perhaps in another format, and what is tested "
