@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from barkwave.corpus.assemble import some
-from barkwave.corpus.pitch import Band, band_of, first_calls
+from barkwave.corpus.pitch import PIECE_SECONDS, Band, band_of, first_calls
 from barkwave.corpus.recording import Event, Recording, Sound
 
 #: Recordings to measure of each class, and of a whole corpus unless it has more classes than that.
 MOST_OF_A_CLASS, MOST_IN_ALL = 5, 120
+#: The recordings share about this much listening time, where each starts with a call.
+SECONDS_IN_ALL = 900
 USUAL_RATES = (1000, 2000, 4000, 8000, 16000, 22050, 32000, 48000, 96000, 192000, 256000, 384000)
 
 Bands = Mapping[str, Band]
@@ -52,7 +54,10 @@ def examples(classes: Mapping[str, list[Part]], most: int = MOST_OF_A_CLASS) -> 
 
 def measure(examples: Examples) -> NDArray[np.float64]:
     """A `Band` for each class, `(classes, 3)`. It is zeros where nothing stands out from noise."""
-    bands = [band_of(first_calls(*each) for each in own) for own in examples.values()]
+    seconds = min(PIECE_SECONDS, SECONDS_IN_ALL / max(1, sum(map(len, examples.values()))))
+    bands = [
+        band_of(first_calls(*each, max(5, seconds)) for each in own) for own in examples.values()
+    ]
     return np.array([band or (0, 0, 0) for band in bands], float)
 
 

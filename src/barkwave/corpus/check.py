@@ -56,7 +56,7 @@ def check(
     """Describe the corpus at `path`, for a study with these settings."""
     warnings = []
     try:
-        corpus = open_corpus(path, label_column=label_column)
+        corpus = open_corpus(path, label_column=label_column, folds=folds)
     except EmptyClass as error:  # stops a study, but the rest is still worth seeing
         corpus = error.rest
         warnings.append(Problem("classes", str(error)))
@@ -70,7 +70,7 @@ def check(
     warnings += band_problems(measured, sample_rate, rumble_hz)
     return Check(
         Path(path),
-        len(corpus.recordings),
+        len({recording.path for recording in corpus.recordings}),
         len({recording.group for recording in corpus.recordings}),
         sum(recording.sound.seconds for recording in corpus.recordings),
         tuple(_summary(label, parts) for label, parts in classes.items()),
@@ -106,7 +106,7 @@ def _summary(label: str, parts: list[Part]) -> ClassSummary:
     lengths = [length for part in parts for length in _lengths(part)]
     return ClassSummary(
         label,
-        len(parts),
+        len({part.recording.path for part in parts}),
         len({part.recording.group for part in parts}),
         sum(len(part.events) for part in parts if part.recording.label is None),
         sum(lengths),
@@ -117,10 +117,7 @@ def _summary(label: str, parts: list[Part]) -> ClassSummary:
 
 
 def _duplicates(corpus: Corpus) -> Iterator[Problem]:
-    copies = defaultdict(list)
-    for recording in corpus.recordings:
-        copies[recording.sound.digest].append(recording.path)
-    if sets := [f"({some(paths)})" for paths in copies.values() if len(paths) > 1]:
+    if sets := [f"({some(list(paths))})" for paths in corpus.copies]:
         message = f"Duplicates, each set kept in one group so that none leaks: {some(sets, 10)}."
         yield Problem("duplicates", message)
 

@@ -26,7 +26,7 @@ _STEADY_WEIGHT = 0.01
 #: Below this, wind and flow come in gusts. A sound there counts for less where the noise is loud.
 _GUSTS_HZ = 500
 #: A recording is heard in pieces, until one of them holds a call or there have been too many.
-_PIECE_SECONDS, _PIECE_SAMPLES, _MOST_PIECES = 30, 1 << 21, 20
+PIECE_SECONDS, _PIECE_SAMPLES, _MOST_PIECES = 30, 1 << 21, 20
 
 
 class Band(NamedTuple):
@@ -57,11 +57,11 @@ def band_of_clips(clips: Sequence[Floats], rate: int) -> Band | None:
     return band_of(call_spectrum(clip, rate) for clip in clips) or band_of(map(whole, clips))
 
 
-def first_calls(sound: Sound, events: Sequence[Event]) -> Spectrum:
+def first_calls(sound: Sound, events: Sequence[Event], seconds: float = PIECE_SECONDS) -> Spectrum:
     """The `call_spectrum` of the first piece of a recording that has calls within `events`."""
     rate, start, heard = sound.sample_rate, 0, 0
     spectrum, end_s = np.zeros(len(HERTZ)), max(event.end_s for event in events)
-    for piece in pieces(sound, rate):
+    for piece in pieces(sound, rate, seconds):
         within = np.zeros(len(piece), np.float32)
         for event in events:
             first, last = round(event.start_s * rate) - start, round(event.end_s * rate) - start
@@ -95,7 +95,7 @@ def call_spectrum(audio: Floats, rate: int, within: Floats | None = None) -> Spe
 class _Spectrogram(NamedTuple):
     steps: NDArray[np.intp]  # each bin's place in `HERTZ`
     power: Floats  # per hertz, (frames, bins)
-    usual: Floats  # each bin's power between calls
+    usual: Floats  # each bin's power between calls: its 30th percentile
     counted: Floats  # the share of each frame that counts
 
 
@@ -108,21 +108,26 @@ def _floor(parts: list[_Spectrogram]) -> Spectrum:
         np.maximum.at(noise, part.steps, median_filter(part.usual, 9, mode="nearest"))
     if len(filled := np.flatnonzero(noise)):
         noise = np.interp(np.arange(len(HERTZ)), filled, noise[filled], right=0)
-    return grey_opening(noise, 2 * _STEPS_AN_OCTAVE, mode="nearest")
+    # For Gaussian noise, this divisor turns the 30th percentile into the mean.
+    return grey_opening(noise, 2 * _STEPS_AN_OCTAVE, mode="nearest") / -np.log(0.7)
 
 
 def _spectrograms(audio: Floats, rate: float, within: Floats) -> Iterator[_Spectrogram]:
     """Two octaves at a time, from the top, as no one frame length suits both a bat and a whale."""
+    from scipy.fft import rfft  # slow to import, but faster than NumPy's
+
     window, top = np.hanning(_FRAME).astype(np.float32) ** 2, _FRAME // 2
     while len(audio) >= _FEWEST_SAMPLES and rate > 8 * HERTZ[0]:
         bins = np.arange(_FRAME // 16 if len(audio) >= 4 * _FEWEST_SAMPLES else 4, top)
-        frames, weights = (sliding_window_view(each, _FRAME)[::_HOP] for each in (audio, within))
-        power = np.abs(np.fft.rfft(frames * window)[:, bins]) ** 2 / rate
-        usual = np.quantile(power, 0.3, axis=0) / -np.log(0.7)  # the mean, for Gaussian noise
-        yield _Spectrogram(_steps(bins * rate / _FRAME), power, usual, weights.mean(axis=1))
+        frames = sliding_window_view(audio, _FRAME)[::_HOP]
+        power = np.abs(rfft(frames * window)[:, bins]) ** 2 / rate
+        usual = np.sort(power.T)[:, round(0.3 * (len(power) - 1))]
+        halves = within[: (len(frames) + 1) * _HOP].reshape(-1, _HOP).mean(axis=1)
+        counted = (halves[1:] + halves[:-1]) / 2
+        yield _Spectrogram(_steps(bins * rate / _FRAME), power, usual, counted)
         whole = len(audio) // 4 * 4
         audio, rate, top = resample(audio[:whole], 4, 1), rate / 4, _FRAME // 4
-        within = within[:whole].reshape(-1, 4).mean(axis=1)
+        within = within[:whole].reshape(-1, 4) @ np.full(4, 0.25, np.float32)
 
 
 def _steps(hertz: NDArray[np.floating]) -> NDArray[np.intp]:
@@ -131,12 +136,12 @@ def _steps(hertz: NDArray[np.floating]) -> NDArray[np.intp]:
     return places.clip(0, len(HERTZ) - 1).astype(np.intp)
 
 
-def pieces(sound: Sound, rate: int) -> Iterator[Floats]:
+def pieces(sound: Sound, rate: int, seconds: float = PIECE_SECONDS) -> Iterator[Floats]:
     """The sound in pieces that are long enough to hold a call and the noise around it."""
     held: list[Floats] = []
     for block in sound.blocks(rate):
         held.append(block)
-        if sum(map(len, held)) >= min(_PIECE_SECONDS * rate, _PIECE_SAMPLES):
+        if sum(map(len, held)) >= min(seconds * rate, _PIECE_SAMPLES):
             yield np.concatenate(held)
             held = []
     if held:

@@ -114,13 +114,14 @@ def _count_calls(sound: Sound, rate: int, length: int, low_hz: float) -> int:
     cells, samples = frame.cell_energies(blocks, cell, rate, low_hz)
     starts = np.arange(0, max(0, samples - length) + 1, cell)
     energies = frame.window_energies(cells, cell, starts, length)
-    chosen = energies[frame.loudest(starts, energies, MOST_CALLS, length) // cell]
-    noise = CELLS_A_WINDOW * np.quantile(cells, 0.1)
-    excess = chosen - noise
-    calling = np.count_nonzero(excess >= np.clip(noise / 2, excess.max() / 100, excess.max() / 3))
-    if calling == len(chosen) or excess.max() <= 0:
+    chosen = frame.loudest(starts, energies, MOST_CALLS, length) // cell
+    # A call lifts part of a window far above the usual level. A chorus lifts none, and fills all.
+    rises = cells - np.median(cells)
+    least = max(10 * np.median(np.abs(rises)), rises.max() / 100)
+    calling = sum(rises[first : first + CELLS_A_WINDOW].max() > least for first in chosen)
+    if calling in (0, len(chosen)):
         return MOST_CALLS
-    return min(MOST_CALLS, max(1, round(calling * sound.seconds * rate / samples)))
+    return min(MOST_CALLS, max(1, round(int(calling) * sound.seconds * rate / samples)))
 
 
 def _rounded(value: float) -> float:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from barkwave.corpus import bands
 from barkwave.corpus.check import band_problems, listing_problems
-from barkwave.corpus.recording import BACKGROUND, Corpus
+from barkwave.corpus.recording import BACKGROUND
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.graph import Graph
 from barkwave.study.params import DEMO
@@ -94,12 +94,11 @@ def _of_corpus(graph: Graph) -> tuple[tuple[str, ...], Artifact, tuple[str, ...]
     classes.pop(BACKGROUND, None)
     # The demo's individuals differ little in pitch, and are slow to synthesise.
     examples = bands.examples(classes, 1 if study.corpus == DEMO else bands.MOST_OF_A_CLASS)
-    measured = artifact("report", bands.measure, ".npy", cost=len(classes) / 5, examples=examples)
+    measured = artifact("report", bands.measure, ".npy", examples=examples)
     # Where every fold is tested, a class need not have a group in each of many folds.
     folds = min(study.split.folds, 3) if study.split.evaluate == "all" else study.split.folds
-    corpus = Corpus((*sources.recordings, *sources.background))
     problems = listing_problems(
-        corpus, classes, study.sample_rate, folds if study.split.by == "group" else None
+        sources.corpus, classes, study.sample_rate, folds if study.split.by == "group" else None
     )
     return tuple(classes), measured, tuple(each.message for each in problems)
 
