@@ -23,7 +23,7 @@ from barkwave.study.training import Fit
 
 #: Validation clips are heard clean, and once in held-out noise at an SNR in this range.
 VALIDATION_SNR_DB = (-5.0, 15.0)
-#: For a recipe that trains on clean clips, which would else learn that all noisy sound is empty.
+#: Without a noisy copy, a recipe that trains on clean clips would call all noisy sound background.
 NOISY_COPY = Augment(copies=1, snr_db=(0.0, 20.0))
 #: A label's band is measured on up to this many of its clips.
 CLIPS_FOR_A_BAND = 30
@@ -123,7 +123,7 @@ def _fit(graph: Graph, recipe: AnyRecipe, side: Mask, background: Background) ->
 
 
 def _calibration(graph: Graph, recipe: AnyRecipe) -> Artifact:
-    """Whole groups validate even under `by: clip`, as the field holds no training recording."""
+    """Validate on whole groups even under `by: clip`, as every recording in the field is new."""
     table, labels = graph.table, len(graph.labels)
     share = graph.study.split.validation
     validation = splits.hold_out(table, np.ones(len(table), bool), "group", share, graph.seed)

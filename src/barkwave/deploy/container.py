@@ -31,7 +31,7 @@ def to_bytes(header: dict[str, Any], arrays: Arrays) -> bytes:
     text = json.dumps(header, allow_nan=False)
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     checksum = np.frombuffer(_checksum(text, arrays), np.uint8)
-    # One key only: safetensors writes several in no fixed order.
+    # The metadata has one key, because safetensors writes several in no fixed order.
     return safetensors.numpy.save(arrays | {CHECKSUM: checksum}, {KEY: text})
 
 

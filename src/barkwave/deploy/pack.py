@@ -77,7 +77,7 @@ def _describe(member: Fitted, number: int, arrays: Arrays) -> dict[str, Any]:
         written = {name: value for name, value in method.settings.items() if name not in GIVEN}
         for name, value in written.items():
             if isinstance(value, Path) and part == "classifier":
-                written[name] = None  # starting weights; what was learned is complete
+                written[name] = None  # the learned arrays replace these starting weights
             elif isinstance(value, Path):
                 written[name] = value.suffix.lower()
                 arrays[f"{number}/{part}/{name}"] = np.fromfile(value, np.uint8)

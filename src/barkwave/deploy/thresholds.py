@@ -15,7 +15,7 @@ Doubles = NDArray[np.float64]
 EMPTY_PER_CALL = 4.0
 #: At most this share of the windows of held-out noise may name any label.
 FALSE_SHARE = 0.005
-#: A label with this many validation clips lies halfway between its own threshold and the pooled.
+#: A label with this many validation clips gets the mean of its own and the pooled threshold.
 PRIOR_CLIPS = 30
 LOWEST = 0.001
 

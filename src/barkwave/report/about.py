@@ -19,7 +19,10 @@ BY_CLIP = (
 def about(
     graph: Graph, recipes: Mapping[str, AnyRecipe], conditions: Sequence[Condition]
 ) -> dict[str, Any]:
-    """The study, corpus and split behind these recipes and conditions, and the notes to print."""
+    """The study, corpus and split behind these recipes and conditions, and the notes to print.
+
+    `checked` is an artifact, which a step receives as a `Checked`.
+    """
     return {
         "study": graph.name,
         "corpus": corpus_name(graph.study.corpus),
@@ -73,7 +76,7 @@ def portable(place: str | Path, parts: int = 1) -> str:
 
 
 def corpus_name(place: str) -> str:
-    """A manifest's own name says little, so it keeps its folder's."""
+    """A short name for a corpus. A manifest's name says little, so its folder is named too."""
     return portable(place, 2 if Path(place).expanduser().is_file() else 1)
 
 

@@ -66,7 +66,7 @@ def _scenes(predictions: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
 
 
 def _best_first(table: pd.DataFrame) -> pd.DataFrame:
-    """So that a legend reads as a ranking."""
+    """The rows with the best recipe first, so that a legend reads as a ranking."""
     means = in_noise(table).groupby("recipe")["accuracy"].mean().round(9)
     return table.iloc[np.argsort(-means.loc[table["recipe"]].to_numpy(), kind="stable")]
 

@@ -31,7 +31,7 @@ FONT = "DejaVu Sans"
 LONGEST_NAME = 32
 DPI = 130
 NOTE_POINTS = 8.5
-#: A PNG would name the exact version of matplotlib, which is no part of a key.
+#: A PNG would name matplotlib's exact version, and so differ between teammates.
 UNSIGNED: dict[str, Any] = {"Software": None}
 
 

@@ -13,7 +13,7 @@ from barkwave.report.paths import sidecar_of
 from barkwave.report.spreadsheet import from_csv
 
 NUMBER = re.compile(r"-?\d*\.?\d*")
-#: What would steer a terminal.
+#: Characters that a terminal would obey rather than print.
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -44,7 +44,7 @@ def _has_blocks(table: pd.DataFrame) -> bool:
 
 
 def _ranking(table: pd.DataFrame) -> list[list[str]]:
-    """A row a recipe. The answer comes last, so that it stays on the screen."""
+    """Two tables with a row for each recipe. The overall one is last, to stay on the screen."""
     block = (table["snr_db"].str.removesuffix(".0") + " dB").where(
         table["snr_db"] != "", table["noise"]
     )
