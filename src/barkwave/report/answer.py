@@ -48,7 +48,9 @@ def answer(predictions: pd.DataFrame, deaf: Collection[str], seed: int) -> Answe
     # Balanced accuracy is used because always naming the commonest class can score highly.
     chance = 100 / tested["label"].nunique()
     is_near = everyone["balanced_accuracy"] <= NEAR_CHANCE * chance
-    at_chance = bool((is_near | (everyone["balanced_ci_low"] <= chance)).all())
+    # A bootstrap over few groups is too narrow, so it is widened about as Student's t would be.
+    reach = (everyone["balanced_accuracy"] - everyone["balanced_ci_low"]) * (1 + 2.5 / best.groups)
+    at_chance = bool((is_near | (everyone["balanced_accuracy"] - reach <= chance)).all())
     warnings = []
     if at_chance:
         state = "is at chance" if is_near.all() else "cannot be told from chance"
@@ -63,7 +65,8 @@ def answer(predictions: pd.DataFrame, deaf: Collection[str], seed: int) -> Answe
         )
     elif not hears.any():
         sentences = [
-            f"No recipe here can hear the calls, so none wins, although {best.recipe} gets {score}."
+            "No recipe here can hear the calls, so none wins.",
+            f"{best.recipe} gets {score}, by chance or from something else in the recordings.",
         ]
     else:
         sentences = _winner(best, others, score, bool(deaf))
