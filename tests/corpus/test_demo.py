@@ -132,3 +132,11 @@ def test_noise_stays_as_it_is_in_an_ordinary_study(underwater, rate, rumble_hz):
         use="test", underwater=underwater, seed=0, sample_rate=rate, rumble_hz=rumble_hz
     )
     assert made.recordings == noise("test", underwater)
+
+
+def test_ultrasonic_noise_does_not_crackle_like_a_bat():
+    made = demo_noise(use="train", underwater=False, seed=0, sample_rate=256_000, rumble_hz=25_000)
+    fire = next(each.sound for each in made.recordings if each.label == "fire")
+    high = np.diff(audio(replace(fire, seconds=1), 256_000), 3)[:25_600]
+    power = (high.reshape(-1, 256) ** 2).mean(axis=1)
+    assert power.max() < 4 * np.median(power)

@@ -41,3 +41,9 @@ def test_a_file_of_format_1_cannot_tell_unless_nothing_is_lost():
     header = load_model(Path(__file__).parent / "format1/lda.barkwave").header
     nyquist = header.members[0].sample_rate / 2
     assert (header.labels_above(nyquist), header.labels_above(nyquist - 1)) == ((), None)
+
+
+def test_a_model_that_finds_almost_no_call_says_so(header):
+    blind = header.model_copy(update={"about": {"validation": {"recall": 4.5}}})
+    assert not header.caveats
+    assert "found only 4% of its validation calls" in blind.caveats[0]

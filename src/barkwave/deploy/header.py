@@ -15,6 +15,9 @@ VERSION = 2
 #: In one window, at the rate of any member.
 MOST_SAMPLES = 1 << 24
 
+#: A model that finds under this percentage of its validation calls says so when it is used.
+LOW_RECALL = 20
+
 Rate = Annotated[int, Ge(1_000), Le(384_000)]
 #: Text that is written into tables, so it holds no tab or line break.
 Cell = Annotated[str, Len(0, 1000), AfterValidator(clean)]
@@ -106,8 +109,16 @@ class Header(Section):
     @property
     def caveats(self) -> list[str]:
         """What to tell whoever uses the model."""
-        demo = "This model learned from the synthetic demo, so it knows no real animal."
-        return [demo] if self.about.get("synthetic") else []
+        said, validation = [], self.about.get("validation")
+        if self.about.get("synthetic"):
+            said.append("This model learned from the synthetic demo, so it knows no real animal.")
+        recall = validation.get("recall") if isinstance(validation, dict) else None
+        if isinstance(recall, int | float) and recall < LOW_RECALL:
+            said.append(
+                f"At its own thresholds this model found only {recall:.0f}% of its validation "
+                "calls. Build it with more recordings and your own noise, or scan with --threshold."
+            )
+        return said
 
     @property
     def fact_columns(self) -> list[str]:

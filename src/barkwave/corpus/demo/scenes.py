@@ -137,6 +137,11 @@ class Transposed(Scene):
     def sample_rate(self) -> int:
         return round(super().sample_rate * self.speed)
 
+    def score(self) -> Score:
+        notes, beds = SCENES[self.name](generator(self.digest), self.seconds * self.speed)
+        if self.speed > 1:  # a fast swell would become a train of clicks, which is a bat's call
+            beds = [bed._replace(swell_hz=min(bed.swell_hz, 1) / self.speed) for bed in beds]
+        return notes, beds
+
     def blocks(self, sample_rate: int) -> Iterator[Floats]:
-        scene = Scene(self.seed, self.seconds * self.speed, self.name, self.use, self.take)
-        return scene.blocks(round(sample_rate / self.speed))
+        return self._play(self.seconds * self.speed, round(sample_rate / self.speed))

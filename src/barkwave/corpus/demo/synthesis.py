@@ -149,11 +149,14 @@ class Synthetic:
         return 1
 
     def blocks(self, sample_rate: int) -> Iterator[Floats]:
+        return self._play(self.seconds, sample_rate)
+
+    def _play(self, seconds: float, sample_rate: int) -> Iterator[Floats]:
         notes, beds = self.score()
         noises = [bed.seconds((self.digest, n), sample_rate) for n, bed in enumerate(beds)]
         times = np.array([(note.start_s, note.start_s + note.seconds) for note in notes])
         spans = np.ceil(times.reshape(-1, 2) * sample_rate).astype(np.int64)
-        total, step = round(self.seconds * sample_rate), BLOCK_SECONDS * sample_rate
+        total, step = round(seconds * sample_rate), BLOCK_SECONDS * sample_rate
         for start in range(0, total, step):
             block = np.zeros(min(step, total - start), np.float32)
             for noise in noises:
