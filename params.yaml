@@ -159,6 +159,7 @@ studies:
     clips: {seconds: 2.0, per_recording: 10}
     split: {by: group, folds: 3, evaluate: all}
     noise: {test: demo, train: demo, snr_db: [-10, -5, 0, 5, 10, 15]}
+    timing: true # adds training time and throughput to the leaderboard
     store_enhanced: false # at this rate it would be most of the cache
     embedding_model: null # BirdNET's .tflite or an .onnx file; needs the extra `embedding`
     recipes:

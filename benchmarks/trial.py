@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from barkwave.project import create_project
-from barkwave.runner.catalogue import Catalogue
 from barkwave.runner.config import load_config
+from barkwave.runner.studies import Studies
 
 
 class Cost(NamedTuple):
@@ -28,7 +28,7 @@ def scratch_project(corpus: Path | None = None, noise: Path | None = None) -> It
 
 
 def animals():
-    return Catalogue(load_config()).graph("animals")
+    return Studies(load_config()).graph("animals")
 
 
 def snakemake(*arguments: str, **variables: str) -> Cost:

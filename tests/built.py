@@ -4,7 +4,7 @@ import io
 
 import pandas as pd
 
-from barkwave.report.outputs import view
+from barkwave.report.outputs import output
 from barkwave.study.graph import Graph
 from barkwave.study.params import load_params
 from barkwave.study.store import Store
@@ -18,7 +18,7 @@ class Built:
         self.graph = Graph(name, self.params.studies[name], self.params.seed)
 
     def artifact(self, path):
-        return view(self.params, path)(self.graph)
+        return output(self.graph.study, path.removeprefix(f"{self.graph.name}/")).view(self.graph)
 
     def __getitem__(self, path):
         return Store().get(self.artifact(path))

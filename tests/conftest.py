@@ -7,6 +7,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--servers", action="store_true", help="also run tests that start servers")
+    parser.addoption("--histories", type=int, default=2, help="how many random histories to try")
 
 
 def pytest_collection_modifyitems(config, items):

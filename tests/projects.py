@@ -49,6 +49,7 @@ def tiny_params(**study):
         "corpus": "data/calls",
         "clips": {"seconds": 0.5, "per_recording": 4},
         "noise": {"test": "data/noise", "snr_db": [-10, 10]},
+        "paper": "a",
         "recipes": {"mfcc-rf": recipe | {"feature": "mfcc"}},
     }
     return {"seed": 0, "run": ["animals"], "studies": {"animals": defaults | study}}
@@ -105,12 +106,13 @@ def published(root):
 
 
 def rules_run(result):
-    """The rules of which Snakemake finished a job."""
-    return set(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", result.stdout))
+    """The stages of which a job ran."""
+    return set(re.findall(r"^\S+: (\w+) .*: \d+ made in ", result.stdout, re.M))
 
 
 def computed(result):
-    return rules_run(result) - {"publish", "all", "animals"}
+    """The stages of which a job computed something."""
+    return set(re.findall(r"^\S+: (\w+) .*: [1-9]\d* made in ", result.stdout, re.M))
 
 
 def cold_run(root, folder, *targets, **variables):

@@ -9,7 +9,7 @@ import yaml
 from snakemake.utils import update_config
 
 from barkwave.project import TEMPLATE
-from barkwave.report.papers.exhibits import paper_views
+from barkwave.report.papers.exhibits import exhibits
 from barkwave.study.artifact import closure
 from barkwave.study.graph import Graph
 from barkwave.study.params import load_params
@@ -65,7 +65,7 @@ def graph_of(name, **override):
 
 
 def made(graph, file):
-    return paper_views(graph.study)[file](graph)
+    return exhibits(graph.study)[file].view(graph)
 
 
 def table(graph, file):

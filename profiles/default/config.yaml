@@ -1,8 +1,8 @@
-# Artifacts are written whole or not at all, and each run keeps its jobs in a folder of its own.
-# So runs need no lock, and one that was killed leaves nothing to clean up.
+# barkwave takes a lock of its own, which a killed run does not leave behind.
 nolock: true
 rerun-incomplete: true
-# The rules compare content themselves, and signal a difference with a time stamp.
+# Keys and checksums decide what is out of date. The rules signal it with a time stamp.
 rerun-triggers: [mtime]
 scheduler: greedy
-quiet: [rules, host]
+# Each job prints one line of its own. -n and -p show Snakemake's lines too.
+quiet: [rules, progress, host]

@@ -48,7 +48,7 @@ def test_the_published_fit_has_all_clips_and_no_test_noise_reaches_it_or_the_thr
             table[shards[frames], row]
             for part in parts
             if isinstance(part, classify.Part)
-            for frames in closure([part.features]) & shards.keys()
+            for frames in shards.keys() & closure([part.features])
             for row in part.rows
         }
 

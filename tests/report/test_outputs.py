@@ -12,10 +12,10 @@ from projects import RATE, call, make_project, snakemake, tiny_params, write_cor
 from barkwave.commands.show import show
 from barkwave.enhance import STSA
 from barkwave.errors import BarkwaveError
+from barkwave.features import MFCC
 from barkwave.report.about import notes, weights
-from barkwave.report.outputs import targets
+from barkwave.report.outputs import usual_outputs
 from barkwave.report.tables import NO_CLIP, left_out
-from barkwave.study.params import load_params
 from barkwave.study.recipe import Recipe
 from barkwave.study.store import Store
 
@@ -110,9 +110,9 @@ def test_leaderboard_ranks_on_the_grid_then_at_each_snr(study):
     assert {name: each["accuracy"] for name, each in metrics.items()} == dict(top["accuracy"])
 
 
-def test_field_is_timed_and_a_blend_adds_up_its_members(monkeypatch):
+def test_recipes_are_timed_and_a_blend_adds_up_its_members(monkeypatch):
     monkeypatch.setattr("barkwave.report.timing.LEAST_SECONDS", 0.02)
-    field = Built({"studies": {"field": config()["studies"]["animals"]}}, "field")
+    field = Built({"studies": {"field": config(timing=True)["studies"]["animals"]}}, "field")
     table = field.table("field/leaderboard.csv").head(3).set_index("recipe")
     cost = 1 / table["audio_seconds_per_second"]
     assert cost["both"] == pytest.approx(cost["mfcc-rf"] + cost["pncc-rf"], rel=1e-3)
@@ -160,12 +160,11 @@ def test_wavs_are_the_mixture_and_what_the_enhancer_made_of_it(study):
 @pytest.mark.parametrize(
     ("path", "message"),
     [
-        ("animals/acuracy.csv", "animals/accuracy.csv"),
-        ("animal/accuracy.csv", "animals"),
+        ("animals/acuracy.csv", " accuracy.csv"),
         ("animals/models/mfcc.barkwave", "mfcc-rf"),
         ("animals/audio/both/clean/0.wav", "mixed"),
         ("animals/audio/mixed/hiss_3/0.wav", "<noise>_-10"),
-        ("animals/audio/mixed/rain_10/0.wav", "hiss, white_noise"),
+        ("animals/features/both/clean.npz", "mfcc-rf, pncc-rf"),
         ("animals/audio/mixed/clean/-1.wav", "clips 0 to 47"),
     ],
 )
@@ -174,13 +173,33 @@ def test_an_unknown_path_is_refused_with_what_exists(study, path, message):
         study.artifact(path)
 
 
-def test_only_animals_has_files_at_the_top():
-    study = load_params(config(paper={"name": "a"})).studies["animals"]
-    assert "table3.csv" in targets("animals", study)
-    assert "frogs/table3.csv" in targets("frogs", study)
-    assert all(path.startswith("frogs/") for path in targets("frogs", study))
+def test_table3_shows_the_recipes_that_are_listed():
+    table = Built(config(paper={"name": "a", "table3": ["both", "mfcc-rf"]})).table("table3.csv")
+    assert list(table) == ["noise", "both", "mfcc"]
+    with pytest.raises(BarkwaveError, match="table3: unknown recipe 'bath'"):
+        Built(config(paper={"name": "a", "table3": ["bath"]})).artifact("table3.csv")
     with pytest.raises(BarkwaveError, match="Table 3 needs"):
         Built(config(noise={"test": None})).artifact("table3.csv")
+
+
+@pytest.mark.parametrize("condition", ["clean", "white_noise_-10"])
+def test_arrays_give_each_rows_clip(study, condition):
+    audio, features, scores = (
+        study[f"{kind}/mfcc-rf/{condition}.npz"] for kind in ("enhanced", "features", "scores")
+    )
+    clips = study.table("clips.csv")
+    tested = clips["clip"][clips["fold"] < 2]
+    assert list(audio["clip"]) == list(clips["clip"] if condition == "clean" else tested)
+    assert list(features["clip"]) == list(audio["clip"])
+    wav = study[f"audio/mfcc-rf/{condition}/{audio['clip'][-3]}.wav"]
+    assert np.array_equal(soundfile.read(io.BytesIO(wav), dtype="float32")[0], audio["audio"][-3])
+    expected = MFCC(sample_rate=audio["sample_rate"].item()).transform(audio["audio"])
+    assert features["features"] == pytest.approx(expected, abs=1e-4)
+
+    rows = study["predictions.parquet"].query("recipe == 'mfcc-rf' and not snr_db > 0")
+    rows = rows[rows["noise"] == condition.removesuffix("_-10")].sort_values(["repeat", "clip"])
+    assert list(scores["clip"]) == list(rows["clip"]) == 2 * list(tested)
+    assert list(scores["labels"][scores["scores"].argmax(axis=1)]) == list(rows["predicted"])
 
 
 def test_a_teammate_elsewhere_has_the_same_keys_and_bytes(root, tmp_path, monkeypatch):
@@ -191,7 +210,7 @@ def test_a_teammate_elsewhere_has_the_same_keys_and_bytes(root, tmp_path, monkey
         monkeypatch.chdir(home / "project")
         noise = {"test": str(data / "noise"), "snr_db": [0], "scenes": ["hiss"]}
         own = Built(tiny_params(corpus=str(data / "calls"), noise=noise))
-        paths = [*targets("animals", own.graph.study), "animals/audio/mixed/hiss_0/1.wav"]
+        paths = [*usual_outputs(own.graph.study), "animals/audio/mixed/hiss_0/1.wav"]
         outcomes.append({path: (own.artifact(path).key, repr(own[path])) for path in paths})
         assert json.loads(own["table3.json"])["corpus"] == "calls"
     assert outcomes[0] == outcomes[1]

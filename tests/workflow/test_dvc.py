@@ -1,16 +1,19 @@
 """Snakemake, DVC and git together, as a team uses them."""
 
+import hashlib
 import json
 import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 from projects import (
     call,
     cold_run,
     computed,
     edit_params,
     published,
+    rules_run,
     snakemake,
     tiny_params,
     write_call,
@@ -104,7 +107,7 @@ def hand_over(repository, theirs):
     call(repository, "git", "clone", "--quiet", ".", theirs)
     call(theirs, "dvc", "pull")
     assert published(theirs) == published(repository)
-    assert not computed(call(theirs, "dvc", "repro"))
+    assert not rules_run(call(theirs, "dvc", "repro"))
     assert call(theirs, "git", "status", "--short").stdout == ""
     set_trees(theirs, 1)
     assert computed(call(theirs, "dvc", "repro")) == {"classify", "report"}
@@ -137,6 +140,62 @@ def test_a_team_shares_a_folder_remote(repository, tmp_path):
     assert published(ours) == tried
     assert "three" in call(ours, "dvc", "exp", "list").stdout
     assert call(ours, "dvc", "config", "core.analytics").stdout.strip() == "false"
+
+
+def test_no_command_loses_a_model_or_a_users_output(repository, tmp_path):
+    ours, theirs = repository, tmp_path / "theirs"
+    params = yaml.safe_load((ours / "params.yaml").read_bytes())
+    frogs = write_corpus(tmp_path / "frogs")
+    params["studies"]["frogs"] = params["studies"]["animals"] | {"corpus": str(frogs)}
+    params["studies"]["frogs"]["noise"] = {"test": None, "train": None}
+    write_params(ours, params)
+    with (ours / "Snakefile").open("a") as snakefile:
+        snakefile.write(
+            '\nrule own:\n    output: "results/my notes.txt"\n    shell: "date > {output:q}"'
+        )
+    call(ours, "dvc", "remote", "add", "--default", "team", tmp_path / "remote")
+    call(ours, "dvc", "repro")
+    commit(ours, "Results")
+
+    model, notes = "frogs/models/mfcc-rf.barkwave", "my notes.txt"
+    snakemake(ours, f"results/{model}", "own")
+    before = published(ours)
+    call(ours, "dvc", "checkout")
+    assert published(ours) == before and {model, notes} <= before.keys()
+    call(ours, "dvc", "repro")
+    commit(ours, "A model")
+    call(ours, "dvc", "push")
+
+    frogs.rename(tmp_path / "unplugged")  # A teammate lacks that corpus.
+    call(ours, "git", "clone", "--quiet", ".", theirs)
+    call(theirs, "dvc", "pull")
+    assert "frogs cannot run here" in call(theirs, "dvc", "repro").stdout
+    assert call(theirs, "git", "status", "--short").stdout == "" and published(theirs) == before
+
+    write_call((tmp_path / "unplugged").rename(frogs) / "owl/new.wav", 650, seed=70)
+    assert f"{model} is out of date" in call(ours, "dvc", "repro").stdout
+    assert published(ours) == before
+
+
+def test_a_damaged_remote_is_not_believed(repository, tmp_path):
+    theirs = tmp_path / "theirs"
+    call(repository, "dvc", "remote", "add", "--default", "team", tmp_path / "remote")
+    call(repository, "dvc", "repro")
+    commit(repository, "Results")
+    call(repository, "dvc", "push")
+    content = (repository / "results/animals/accuracy.csv").read_bytes()
+    md5 = hashlib.md5(content).hexdigest()
+    (damaged,) = tmp_path.glob(f"remote/**/{md5[:2]}/{md5[2:]}")
+    damaged.unlink()
+    damaged.write_bytes(content[:100])
+
+    call(repository, "git", "clone", "--quiet", ".", theirs)
+    call(theirs, "dvc", "pull")
+    assert "is damaged" in call(theirs, "dvc", "repro").stdout
+    assert published(theirs) == published(repository)
+    shutil.rmtree(theirs / "results")
+    call(theirs, "dvc", "pull")
+    assert published(theirs) == published(repository)
 
 
 @pytest.mark.servers

@@ -1,36 +1,46 @@
-rule frame:
-    """Decode and resample a few shards of recordings, and cut their clips."""
+rule resample:
+    """Bring the test noise, or the training noise, to the study's rate."""
     input:
-        job_needs("frame"),
+        earlier_jobs,
     output:
-        receipt("frame"),
+        JOBS + "/resample/{noise}.{key}.json",
     log:
-        job_log("frame"),
-    threads: 1
-    resources:
-        mem_mb=more_each_try(2000),
-        runtime=more_each_try(60),
-    params:
-        python=sys.executable,
-        job=job_file,
-    shell:
-        JOB
-
-
-checkpoint split:
-    """List the clips and deal them to folds. All later jobs are planned from this table."""
-    input:
-        planned(lambda wildcards: plan.split_needs(wildcards.job)),
-    output:
-        receipt("split"),
-    log:
-        job_log("split"),
+        LOGS + "/resample/{noise}.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(2000),
         runtime=more_each_try(30),
-    params:
-        python=sys.executable,
-        job=job_file,
     shell:
-        JOB
+        RUN_JOB
+
+
+rule frame:
+    """Decode and resample some shards of the recordings, and cut their clips."""
+    input:
+        earlier_jobs,
+    output:
+        JOBS + "/frame/{shards}.{key}.json",
+    log:
+        LOGS + "/frame/{shards}.{key}.log",
+    threads: 1
+    resources:
+        mem_mb=more_each_try(2000),
+        runtime=more_each_try(60),
+    shell:
+        RUN_JOB
+
+
+rule split:
+    """List the clips, and deal them to folds."""
+    input:
+        earlier_jobs,
+    output:
+        JOBS + "/split/folds.{key}.json",
+    log:
+        LOGS + "/split/folds.{key}.log",
+    threads: 1
+    resources:
+        mem_mb=more_each_try(2000),
+        runtime=more_each_try(30),
+    shell:
+        RUN_JOB

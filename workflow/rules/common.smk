@@ -1,24 +1,25 @@
 import atexit
+import functools
 import os
 import sys
 
+from snakemake.settings.enums import Quietness
+
 from barkwave.errors import BarkwaveError
 from barkwave.runner import listing
-from barkwave.runner.config import proofread
+from barkwave.runner.config import load_config
 from barkwave.runner.plan import Plan
-from barkwave.study.places import LOGS, RUNS
 
-JOB = "{params.python:q} -m barkwave.runner.worker {params.job:q} {log:q} && touch {output:q}"
-
-
-wildcard_constraints:
-    run="[^/]+",
-    job="[^/]+",
-    path="(?!cache/).+",
+# A job's output lists the artifacts that it stored. The key in its path covers the parameters,
+# recordings and code behind them, so the job is due exactly when that file is missing.
+JOBS = ".barkwave/jobs/{study,[^/]+}"
+LOGS = ".barkwave/logs/{study}"
+PYTHON = sys.executable
+RUN_JOB = "{PYTHON:q} -m barkwave.runner.worker {output:q} {log:q}"
 
 
 def plainly(question):
-    """Ask the plan. Bad input ends the run with its message, which Snakemake would bury."""
+    """Bad input ends the run with its message, which Snakemake would bury in a traceback."""
 
     def ask(*arguments):
         try:
@@ -30,34 +31,32 @@ def plainly(question):
     return ask
 
 
+@functools.cache
+def started_plan():
+    """What kind of run this is becomes known only after these rules have been read."""
+    dag, output = workflow.dag_settings, workflow.output_settings
+    executing = workflow.execution_settings is not None and not output.dryrun
+    # The profile hides Snakemake's lines behind the jobs' own, which these runs do not show.
+    if output.dryrun or output.printshellcmds or (executing and workflow.non_local_exec):
+        if Quietness.HOST in (output.quiet or ()):
+            output.quiet.difference_update({Quietness.RULES, Quietness.PROGRESS})
+    if Quietness.PROGRESS in (output.quiet or ()):
+        logger.addFilter(lambda record: not str(record.msg).startswith(("Select jobs", "Execute ")))
+    forced = [rule.name for rule in workflow.rules] if dag.forceall else dag.forcerun
+    plan.start(executing, forced)
+    return plan
+
+
 def planned(question):
     """An input function. A cluster job reads these rules too, but plans nothing."""
-    return lambda wildcards: plainly(question)(wildcards) if plan else []
+    return lambda wildcards: plainly(lambda: question(started_plan(), wildcards))() if plan else []
 
 
-def receipt(stage):
-    return f"{RUNS}/{{run}}/{stage}/{{job}}.done"
-
-
-def job_log(stage):
-    return f"{LOGS}/{{run}}/{stage}/{{job}}.log"
-
-
-def job_needs(stage):
-    return planned(lambda wildcards: plan.job_needs(receipt(stage).format(**wildcards)))
-
-
-def job_file(wildcards, output):
-    return output[0].removesuffix(".done") + ".job"
-
-
-def report_needs(wildcards):
-    checkpoints.split.get(**wildcards)
-    return plan.report_needs(wildcards.job)
+earlier_jobs = planned(lambda plan, wildcards: plan.job_inputs(wildcards.study, wildcards.key))
 
 
 def listed(question):
-    """Asked only by `snakemake --report`."""
+    """Only `snakemake --report` calls these."""
     return lambda wildcards: plainly(question)(plan, wildcards.path)
 
 
@@ -65,10 +64,17 @@ def more_each_try(amount):
     return lambda wildcards, attempt: amount * attempt
 
 
+def finish():
+    plan.finish()
+    # Snakemake only says that it has no rule for a misspelt file. The plan says what there is.
+    for target in map(str, workflow.dag_settings.targets if workflow.dag_settings else ()):
+        if target.startswith("results/") and not os.path.exists(target):
+            if not any(rule.is_producer(target) for rule in workflow.rules):
+                plan.publish_inputs(target.removeprefix("results/"))
+
+
 plan = None
 if workflow.is_main_process:
-    for file in workflow.config_settings.configfiles:
-        proofread(file)
-    cores = min(workflow.resource_settings.cores or 1, os.cpu_count())
-    plan = plainly(Plan)(config, cores)
-    atexit.register(plainly(plan.finish), workflow.output_settings.dryrun)
+    plainly(load_config)(workflow.config_settings.configfiles)
+    plan = plainly(Plan)(config)
+    atexit.register(plainly(finish))

@@ -1,45 +1,39 @@
 rule classify:
-    """Fit models, and score their test clips under each condition."""
+    """Fit a recipe's classifier, and score its test clips under each condition."""
     input:
-        job_needs("classify"),
+        earlier_jobs,
     output:
-        receipt("classify"),
+        JOBS + "/classify/{recipe}/{fits}.{key}.json",
     log:
-        job_log("classify"),
+        LOGS + "/classify/{recipe}/{fits}.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(4000),
         runtime=more_each_try(240),
-    params:
-        python=sys.executable,
-        job=job_file,
     shell:
-        JOB
+        RUN_JOB
 
 
 rule report:
-    """Make a study's tables, figures and pages."""
+    """Make one of a study's files, or `all` of its tables, figures and pages."""
     input:
-        planned(report_needs),
+        earlier_jobs,
     output:
-        receipt("report"),
+        JOBS + "/report/{file}.{key}.json",
     log:
-        job_log("report"),
+        LOGS + "/report/{file}.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(4000),
         runtime=more_each_try(60),
-    params:
-        python=sys.executable,
-        job=job_file,
     shell:
-        JOB
+        RUN_JOB
 
 
 rule publish:
-    """Copy an artifact to its place under `results/`, whenever the two differ."""
+    """Copy a file from the store to its place under `results/`, whenever the two differ."""
     input:
-        planned(lambda wildcards: plan.publish_needs(wildcards.path)),
+        planned(lambda plan, wildcards: plan.publish_inputs(wildcards.path)),
     output:
         report(
             "results/{path}",
@@ -49,13 +43,13 @@ rule publish:
             labels=listed(listing.labels),
         ),
     log:
-        f"{LOGS}/publish/{{path}}.log",
+        ".barkwave/logs/publish/{path}.log",
+    wildcard_constraints:
+        path=f"(?:{plan.pattern})" if plan else "(?!)",
     localrule: True
     threads: 1
     resources:
         mem_mb=100,
         runtime=5,
-    params:
-        source=planned(lambda wildcards: plan.source(wildcards.path)),
     shell:
-        "cat {params.source:q} > {output:q} 2> {log:q}"
+        "{PYTHON:q} -m barkwave.runner.published {input[0]:q} {output:q} 2>&1 | tee {log:q} >&2"

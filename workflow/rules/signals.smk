@@ -1,74 +1,46 @@
-rule resample:
-    """Bring noise recordings to the study's rate."""
-    input:
-        job_needs("resample"),
-    output:
-        receipt("resample"),
-    log:
-        job_log("resample"),
-    threads: 1
-    resources:
-        mem_mb=more_each_try(2000),
-        runtime=more_each_try(30),
-    params:
-        python=sys.executable,
-        job=job_file,
-    shell:
-        JOB
-
-
 rule mix:
-    """Choose each clip's stretch of noise, and its gain at each SNR."""
+    """Choose each test clip's stretch of noise, and its gain at each SNR."""
     input:
-        job_needs("mix"),
+        earlier_jobs,
     output:
-        receipt("mix"),
+        JOBS + "/mix/{scenes}.{key}.json",
     log:
-        job_log("mix"),
+        LOGS + "/mix/{scenes}.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(2000),
         runtime=more_each_try(30),
-    params:
-        python=sys.executable,
-        job=job_file,
     shell:
-        JOB
+        RUN_JOB
 
 
 rule enhance:
     """Run an enhancer over clips and mixtures."""
     input:
-        job_needs("enhance"),
+        earlier_jobs,
     output:
-        receipt("enhance"),
+        JOBS + "/enhance/{enhancer}/{scenes}.{key}.json",
     log:
-        job_log("enhance"),
+        LOGS + "/enhance/{enhancer}/{scenes}.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(2000),
         runtime=more_each_try(60),
-    params:
-        python=sys.executable,
-        job=job_file,
     shell:
-        JOB
+        RUN_JOB
 
 
 rule features:
-    """Extract features."""
+    """Extract one feature, for all recipes that use it."""
     input:
-        job_needs("features"),
+        earlier_jobs,
     output:
-        receipt("features"),
+        JOBS + "/features/{feature}/{scenes}.{key}.json",
     log:
-        job_log("features"),
+        LOGS + "/features/{feature}/{scenes}.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(2000),
         runtime=more_each_try(120),
-    params:
-        python=sys.executable,
-        job=job_file,
     shell:
-        JOB
+        RUN_JOB

@@ -1,10 +1,10 @@
-studies_under_run = planned(lambda wildcards: plan.targets(*plan.catalogue.run))
+studies_under_run = planned(lambda plan, wildcards: plan.targets(*plan.studies.run))
 
 
-for study in plan.catalogue.targets if plan else []:
+for study in plan.studies.targets if plan else []:
 
     rule:
         name:
             study
         input:
-            planned(lambda wildcards, study=study: plan.targets(study)),
+            planned(lambda plan, wildcards, study=study: plan.targets(study)),

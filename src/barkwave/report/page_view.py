@@ -12,7 +12,7 @@ from barkwave.core.method import Method
 from barkwave.report.about import about, corpus_name, portable
 from barkwave.report.mistakes import Piece
 from barkwave.report.page import Exhibit, page
-from barkwave.report.views import View, left_out
+from barkwave.report.views import Output, View, left_out
 from barkwave.study.artifact import artifact
 from barkwave.study.code import LIBRARIES, libraries_of, minor_version
 from barkwave.study.graph import Condition, Graph
@@ -21,24 +21,20 @@ from barkwave.study.recipe import AnyRecipe, Recipe
 from barkwave.study.schema import Section
 
 
-def page_view(exhibits: Mapping[str, tuple[str, View]]) -> View:
-    """`exhibits` has the caption and view of each of the paper's files."""
+def page_view(exhibits: Mapping[str, Output]) -> View:
+    """`exhibits` are the paper's tables and figures."""
     return lambda graph: artifact(
         "report",
         page,
         ".html",
         predictions=graph.all_predictions,
         about=about(graph, graph.recipes, graph.conditions),
-        exhibits=[
-            Exhibit(file, caption, view(graph))
-            for file, (caption, view) in exhibits.items()
-            if file.endswith((".csv", ".png"))
-        ],
+        exhibits=[Exhibit(file, each.caption, each.view(graph)) for file, each in exhibits.items()],
         sounds={tuple(each): list(_pieces(graph, each)) for each in graph.conditions},
         sample_rate=graph.framing.sample_rate,
         skipped=left_out(graph),
-        parameters=_parameters(graph),
-        versions=_versions(graph),
+        parameters=shown_parameters(graph),
+        versions=shown_versions(graph),
         seed=graph.seed,
     )
 
@@ -51,7 +47,7 @@ def _pieces(graph: Graph, condition: Condition) -> Iterator[Piece]:
             yield Piece(own, rows, [audio.clips])
 
 
-def _parameters(graph: Graph) -> str:
+def shown_parameters(graph: Graph) -> str:
     """The study as YAML, with every default filled in and no path of one machine's."""
     study = _plain(graph.study)
     for section, key in ((study, "corpus"), (study["noise"], "test"), (study["noise"], "train")):
@@ -85,7 +81,7 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _versions(graph: Graph) -> dict[str, str | None]:
+def shown_versions(graph: Graph) -> dict[str, str | None]:
     """Only what is behind this study, so a teammate with other extras has the same page."""
     modules = {page.__module__, type(graph.sources.recordings[0].sound).__module__}
     for recipe in graph.recipes.values():

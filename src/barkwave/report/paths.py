@@ -1,26 +1,23 @@
 """How files under `results/` are named. Every run imports this, so it stays light."""
 
-#: This study's paper A tables and figures lie directly under `results/`.
-MAIN_STUDY = "animals"
+#: In place of a file's name: all of a study's usual files.
+ALL = "all"
+PAGE = "report.html"
 #: What went into a study and what did not. They come along with each of the headline results.
 LISTS = ("clips.csv", "skipped.csv")
 HEADLINES = ("table3.csv", "accuracy.csv", "leaderboard.csv", "predictions.parquet")
 
 
-def study_of(path: str) -> str:
-    folder, inside, _ = path.partition("/")
-    return folder if inside else MAIN_STUDY
+def sidecar_of(name: str) -> str:
+    """The JSON file that holds the notes on a table of results. Other files have none."""
+    is_table = name.endswith(".csv") and name not in LISTS
+    return name.removesuffix("csv") + "json" if is_table else ""
 
 
-def sidecar_of(path: str) -> str:
-    """The JSON file that holds a table of results' notes; nothing for any other file."""
-    is_table = path.endswith(".csv") and path.rpartition("/")[2] not in LISTS
-    return path.removesuffix("csv") + "json" if is_table else ""
-
-
-def companions(path: str) -> list[str]:
+def companions(name: str) -> list[str]:
     """The files that are published along with this one, to say what is behind it."""
-    sidecar = [sidecar_of(path)] if sidecar_of(path) else []
-    if path.rpartition("/")[2] in HEADLINES:
-        return sidecar + [f"{study_of(path)}/{name}" for name in LISTS]
-    return sidecar
+    return [*filter(None, [sidecar_of(name)]), *(LISTS if name in HEADLINES else ())]
+
+
+def is_model(path: str) -> bool:
+    return path.endswith(".barkwave")

@@ -1,27 +1,26 @@
 """Each general output as an artifact of a study's graph."""
 
-from collections.abc import Callable
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from barkwave.report import figures, tables, timing
 from barkwave.report.about import about, corpus_name, notes, weights
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.graph import Condition, Graph
-from barkwave.study.params import Study
+from barkwave.study.jobs import Extra, Needs
 from barkwave.study.recipe import AnyRecipe, Recipe
 
 View = Callable[[Graph], Artifact]
-
-#: Table 3's columns; each shows the recipe "<column>-rf".
-TABLE3 = ("bsp", "spd", "projection", "pncc", "mfcc")
-#: This study times its recipes unless `timing` says otherwise.
-TIMED_STUDY = "field"
+#: The recipes and conditions of a table that shows only some.
+Shows = Callable[[Graph], tuple[dict[str, AnyRecipe], list[Condition]]]
 
 
-@lru_cache(maxsize=1)  # its JSON file asks again, and a large graph is slow to describe
-def table3(graph: Graph) -> Artifact:
-    return artifact("report", tables.table3, ".csv", predictions=graph.predictions(*_table3(graph)))
+class Output(NamedTuple):
+    """A file that a study can publish."""
+
+    view: View
+    needs: Sequence[Needs | Extra]
+    caption: str = ""
 
 
 def accuracy(graph: Graph) -> Artifact:
@@ -37,13 +36,14 @@ def accuracy(graph: Graph) -> Artifact:
 
 
 def leaderboard(graph: Graph) -> Artifact:
-    timed = graph.recipes if _is_timed(graph) else {}
+    timed = graph.recipes if graph.study.timing else {}
     return artifact(
         "report",
         tables.leaderboard,
         ".csv",
         predictions=graph.all_predictions,
         timings={name: _timing(graph, recipe) for name, recipe in timed.items()},
+        about=about(graph, graph.recipes, graph.conditions),
         seed=graph.seed,
     )
 
@@ -95,33 +95,28 @@ def left_out(graph: Graph) -> Artifact:
     )
 
 
-def sidecar(table: View) -> View:
+def sidecar(table: View, shows: Shows | None = None) -> View:
     """The JSON file beside a table, with the notes that a CSV has no room for."""
 
     def view(graph: Graph) -> Artifact:
-        shown = _table3(graph) if table is table3 else (graph.recipes, graph.conditions)
+        shown = shows(graph) if shows else (graph.recipes, graph.conditions)
         facts: dict[str, Any] = about(graph, *shown)
-        if table is leaderboard and _is_timed(graph):
+        if table is leaderboard and graph.study.timing:
             facts["notes"] += (tables.TIMING_NOTE,)
         made = table(graph)
-        return artifact("report", tables.sidecar, ".json", content=made, key=made.key, about=facts)
+        ranks_recipes = shows or table in (leaderboard, accuracy)
+        return artifact(
+            "report",
+            tables.sidecar,
+            ".json",
+            content=made,
+            key=made.key,
+            about=facts,
+            predictions=made.arguments["predictions"] if ranks_recipes else None,
+            seed=graph.seed,
+        )
 
     return view
-
-
-def table3_recipes(study: Study) -> dict[str, AnyRecipe]:
-    """By column."""
-    recipes = study.active_recipes()
-    return {name: recipes[f"{name}-rf"] for name in TABLE3 if f"{name}-rf" in recipes}
-
-
-def _table3(graph: Graph) -> tuple[dict[str, AnyRecipe], list[Condition]]:
-    noisy = [each for each in graph.conditions if each.snr_db is not None]
-    return table3_recipes(graph.study), noisy
-
-
-def _is_timed(graph: Graph) -> bool:
-    return graph.name == TIMED_STUDY if graph.study.timing is None else graph.study.timing
 
 
 def _timing(graph: Graph, recipe: AnyRecipe) -> Artifact:

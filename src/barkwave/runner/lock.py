@@ -1,30 +1,20 @@
-"""Any number of runs may use the store at once, but not while it is pruned.
-
-The system drops these locks when a process ends, however it ends.
-"""
+"""One command at a time works on a project. The system drops the lock however a process ends."""
 
 import fcntl
+import sys
 from contextlib import suppress
 from typing import IO
 
-from barkwave.errors import BarkwaveError
-from barkwave.study.places import LOCK
+from barkwave.study.places import LOCAL
 
 
-def share_store() -> IO[str]:
-    return _lock(fcntl.LOCK_SH, "`barkwave prune` is at work here; run again when it has ended.")
-
-
-def own_store() -> IO[str]:
-    return _lock(fcntl.LOCK_EX, "A study is running here; prune when it has ended.")
-
-
-def _lock(kind: int, refusal: str) -> IO[str]:
-    LOCK.parent.mkdir(exist_ok=True)
-    file = LOCK.open("a+")
-    with suppress(OSError):  # some clusters' disks have no locks
+def wait_for_project() -> IO[str]:
+    LOCAL.mkdir(exist_ok=True)
+    file = (LOCAL / "lock").open("a+")
+    with suppress(OSError):  # Some clusters' disks have no locks.
         try:
-            fcntl.flock(file, kind | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise BarkwaveError(refusal) from None
+            print("Waiting for another run in this project to end.", file=sys.stderr, flush=True)
+            fcntl.flock(file, fcntl.LOCK_EX)
     return file

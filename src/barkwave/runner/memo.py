@@ -1,21 +1,18 @@
 """What earlier runs worked out, so that a run with nothing to do imports and plans nothing."""
 
 import json
-import os
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from barkwave.core.files import atomically
+from barkwave.core.files import Stamp, atomically, stamp_of
 from barkwave.study.code import digest, installation_digest
 from barkwave.study.places import PLANS
 
 #: A file changed this recently could change again without its time stamps showing it.
 SETTLING_NS = 2_000_000_000
-
-State = tuple[int, ...] | None
 
 
 class Memo:
@@ -25,7 +22,7 @@ class Memo:
         self._folder = PLANS / digest(config, installation_digest(), str(Path.cwd()))
         self._started = time.time_ns()
         #: For each note, its files as they were when its facts were worked out.
-        self._watched: dict[str, dict[str, State]] = defaultdict(dict)
+        self._watched: dict[str, dict[str, Stamp | None]] = defaultdict(dict)
 
     def read(self, name: str) -> dict[str, Any]:
         try:
@@ -45,15 +42,14 @@ class Memo:
 
     def write(self, name: str, facts: dict[str, Any]) -> None:
         paths, states = list(self._watched[name]), list(self._watched[name].values())
-        if all(state is None or state[0] < self._started - SETTLING_NS for state in states):
+        if all(state is None or state[2] < self._started - SETTLING_NS for state in states):
             note = {"facts": facts, "watched": paths, "state": digest(states)}
-            with atomically(self._folder / f"{name}.json") as file:
+            with atomically(self._folder / f"{name}.json", durable=False) as file:
                 file.write(json.dumps(note).encode())
 
 
-def _state(path: str) -> State:
+def _state(path: str) -> Stamp | None:
     try:
-        status = os.stat(path)  # noqa: PTH116 (there may be 100,000)
+        return stamp_of(path)
     except OSError:
         return None
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino

@@ -1,118 +1,166 @@
 """One run of the workflow: what its rules ask, and the answers.
 
-Time stamps decide nothing. A published file is stale when it differs from its artifact, and a job
-exists only for artifacts that are missing. Jobs and their receipts live in a folder of this run's
-own, so no receipt outlives the truth.
+A job is due when its output is missing, as the key in that path covers all that the job depends on.
+A published file keeps its path, so it is compared with its artifact. Time stamps only pass these
+findings on to Snakemake: no input is newer than an output, unless that output has to be replaced.
 """
 
+import json
 import os
-import shutil
+import re
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from barkwave.report.paths import companions, study_of
-from barkwave.runner.catalogue import Catalogue
-from barkwave.runner.lock import share_store
-from barkwave.runner.published import note_publishing, published, save_to_dvc, withdraw
-from barkwave.study.places import RESULTS, RUNS, STORE, is_stored
+from snakemake.io import ancient
 
-if TYPE_CHECKING:
-    from barkwave.runner.jobs import Jobs
+from barkwave.core.files import atomically
+from barkwave.errors import about
+from barkwave.report.paths import ALL
+from barkwave.runner import dvc_cache
+from barkwave.runner.conclusion import conclude
+from barkwave.runner.lock import wait_for_project
+from barkwave.runner.models import keep_models
+from barkwave.runner.outcome import adopt_shared, has_lost_files, outcome, parse
+from barkwave.runner.published import ours, withdraw
+from barkwave.runner.studies import Studies, announce_left_out
+from barkwave.study.places import LOCAL, RESULTS, RUN
 
 COARSEST_CLOCK_S = 2
 
 
 class Plan:
-    def __init__(self, config: Mapping[str, Any], cores: int) -> None:
-        self.catalogue = Catalogue(config)
-        self._cores = cores
-        self._lock = share_store()
-        self._folder = RUNS / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
-        self._current: dict[str, bool] = {}
-        self._orphans: list[str] = []
-        #: For each study, the published files whose artifacts have yet to be made.
-        self._wanted: dict[str, dict[str, Path]] = {}
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        self.studies = Studies(config)
+        self._executing = False
+        #: The studies that were asked for by name.
+        self._whole: set[str] = set()
+        #: The files that were asked for, and the report job of each.
+        self._asked: dict[str, str] = {}
+        self._splits: set[str] = set()
+        self._dated: dict[str, int] = {}
+
+    @property
+    def pattern(self) -> str:
+        """The paths that `publish` answers for. Users' own rules may have any other."""
+        return "|".join([self.studies.pattern, *map(re.escape, sorted(ours()))])
+
+    def start(self, executing: bool, forced: Collection[str]) -> None:
+        """`forced` has rules, and outputs of jobs."""
+        self._executing = executing
+        if executing:
+            self._lock = wait_for_project()
+            config = {**self.studies.config, "seed": self.studies.seed}
+            with atomically(RUN) as file:
+                file.write(
+                    json.dumps({"config": config, "forced": sorted(forced)}, indent=1).encode()
+                )
+            dvc_cache.begin_writing()
+            keep_models()
+        adopt_shared()
 
     def targets(self, *studies: str) -> list[str]:
         """The studies' usual files, and any that were built on request, lest they go stale."""
-        paths = [path for study in studies for path in self.catalogue.targets[study]]
-        for path in published():
-            if study_of(path) not in studies and study_of(path) in self.catalogue.targets:
-                continue
-            (paths if self.catalogue.offers(path) else self._orphans).append(path)
-        return [str(RESULTS / path) for path in dict.fromkeys(paths)]
+        self._whole |= {*studies}
+        paths = [path for study in studies for path in self.studies.targets[study]]
+        for path in sorted(ours() - {*paths}):
+            if self.studies.locate(path)[0] in studies and self.studies.offers(path):
+                paths.append(path)
+        jobs = dict.fromkeys(map(self._report_job, paths))
+        return [*(str(RESULTS / path) for path in paths), *jobs]
+
+    def job_inputs(self, study: str, key: str) -> list[str]:
+        job = self.studies.job(study, key)
+        if parse(job)[1] == "split":
+            self._splits.add(job)
+        inputs = self.studies.inputs_of(job)
+        return [*inputs, self._newer_than(Path(job))] if has_lost_files(job) else inputs
+
+    def publish_inputs(self, path: str) -> list[str]:
+        job, file = self._report_job(path), RESULTS / path
+        companions = [str(RESULTS / each) for each in self.studies.companions(path)]
+        if self.is_current(path):
+            self._date_back(job, file.stat().st_mtime_ns)
+            return [job, *map(ancient, companions)]
+        self._date_back(job, time.time_ns())
+        return [job, *companions, self._newer_than(file)]
 
     def is_current(self, path: str) -> bool:
-        """Whether `results/<path>` equals its artifact, as the files that go with it do."""
-        if path not in self._current:
-            file = self.catalogue.file(path)
-            if file is None or not is_stored(file):
-                self._wanted.setdefault(study_of(path), {})[path] = self._folder / "ready" / path
-            current = self.catalogue.matches(path) and all(map(self.is_current, companions(path)))
-            self._current[path] = current
-        return self._current[path]
+        """Whether `results/<path>` and the files that go with it are up to date."""
+        paths = [path, *self.studies.companions(path)]
+        return all(self.studies.matches(each, [self._report_job(each)]) for each in paths)
 
-    def source(self, path: str) -> str:
-        """What `results/<path>` is copied from."""
-        self.is_current(path)
-        ready = self._wanted.get(study_of(path), {}).get(path)
-        return str(ready or STORE / str(self.catalogue.file(path)))
+    def finish(self) -> None:
+        if self._executing:
+            keep_models()
+            self._tidy_and_conclude()
+            dvc_cache.end_writing()
+            self._lock.close()
+        self.studies.remember()
 
-    def publish_needs(self, path: str) -> list[str]:
-        needs = [str(RESULTS / each) for each in companions(path)]
-        if not self.is_current(path):
-            needs.append(self._stamp(path))
-        if path in self._wanted.get(study_of(path), {}):
-            needs.append(str(self._folder / "report" / f"{study_of(path)}.done"))
-        return needs
+    def _report_job(self, path: str) -> str:
+        """One job makes all of a study's usual files, unless only a few of them are wanted."""
+        if path not in self._asked:
+            study, name = self.studies.locate(path)
+            job = (
+                self.studies.report_job(study, ALL)
+                if path in self.studies.targets.get(study, ())
+                else ""
+            )
+            if not job or not (study in self._whole or Path(job).exists()):
+                with about(f"results/{path}"):
+                    job = self.studies.report_job(study, name)
+            for each in [path, *self.studies.companions(path)]:
+                self._asked.setdefault(each, job)
+        return self._asked[path]
 
-    def split_needs(self, study: str) -> list[str]:
-        """The jobs that lead to the clip table. If it exists, the split is marked as done."""
-        receipt = self._folder / "split" / f"{study}.done"
-        if str(receipt) not in self._jobs.needs:
-            clips = self.catalogue.graph(study).clips
-            self._jobs.add(study, "split", [clips], {})
-            if is_stored(clips.file):
-                receipt.touch()
-        return self.job_needs(str(receipt))
+    def _date_back(self, job: str, latest_ns: int) -> None:
+        """Copying a project, or `dvc pull`, leaves a job's inputs newer than its output.
 
-    def report_needs(self, study: str) -> list[str]:
-        """The jobs that lead to all of a study's wanted files. Needs its clip table."""
-        receipt = str(self._folder / "report" / f"{study}.done")
-        if receipt not in self._jobs.needs:
-            goals = {to: self.catalogue.artifact(path) for path, to in self._wanted[study].items()}
-            links = {to: artifact.file for to, artifact in goals.items()}
-            self._jobs.add(study, "report", goals.values(), links)
-        return self.job_needs(receipt)
+        `ancient` is no cure: when one job has to run again, it hides all that are due after it.
+        """
+        if (output := Path(job)).exists():
+            if output.stat().st_mtime_ns > latest_ns:
+                os.utime(output, ns=(latest_ns, latest_ns))
+            latest_ns = output.stat().st_mtime_ns
+        if job not in self._dated or latest_ns < self._dated[job]:
+            self._dated[job] = latest_ns
+            for each in self.studies.inputs_of(job):
+                self._date_back(each, latest_ns)
 
-    def job_needs(self, receipt: str) -> list[str]:
-        return self._jobs.needs[receipt]
-
-    def finish(self, dry_run: bool) -> None:
-        if not dry_run:
-            withdraw(set(self._orphans) - self._current.keys())  # unless asked for by name
-            save_to_dvc()
-        self.catalogue.remember()
-        shutil.rmtree(self._folder, ignore_errors=True)
+    def _newer_than(self, output: Path) -> str:
+        earlier = self._stamp.stat().st_mtime - COARSEST_CLOCK_S
+        if output.is_file() and output.stat().st_mtime > earlier:
+            os.utime(output, (earlier, earlier))
+        return str(self._stamp)
 
     @cached_property
-    def _jobs(self) -> "Jobs":
-        from barkwave.runner.jobs import Jobs
+    def _stamp(self) -> Path:
+        """Snakemake passes over a newer input whose content it has seen, so this one is unique."""
+        with atomically(stamp := LOCAL / "out-of-date") as file:
+            file.write(uuid.uuid4().hex.encode())
+        return stamp
 
-        return Jobs(self._folder, self._cores)
-
-    def _stamp(self, path: str) -> str:
-        """An input that is newer than `results/<path>`, which makes Snakemake replace it."""
-        stamp, file = self._folder / "stale", RESULTS / path
-        if not stamp.exists():
-            self._folder.mkdir(parents=True, exist_ok=True)
-            stamp.write_text(self._folder.name)
-        earlier = stamp.stat().st_mtime - COARSEST_CLOCK_S
-        if file.is_file() and file.stat().st_mtime > earlier:
-            os.utime(file, (earlier, earlier))
-        note_publishing(path)
-        return str(stamp)
+    def _tidy_and_conclude(self) -> None:
+        """No outdated file may lie beside a current one."""
+        studies = self.studies
+        current = [path for path, job in self._asked.items() if studies.matches(path, [job])]
+        built = {studies.locate(path)[0] for path in current}
+        outdated = []
+        for path in sorted(ours().difference(current)):
+            study = studies.locate(path)[0]
+            is_due = study in built or (built & self._whole and study not in studies.targets)
+            if is_due and not studies.matches(path):
+                outdated.append(path)
+        withdraw(outdated)
+        for job in sorted(self._splits):
+            announce_left_out(parse(job)[0], outcome(job).get("left_out", []))
+        if len(current) == len(self._asked):
+            for study in sorted(built):
+                conclude(
+                    study,
+                    {studies.locate(p)[1]: p for p in current if studies.locate(p)[0] == study},
+                )

@@ -1,48 +1,48 @@
 """Dropping the artifacts that no current study uses."""
 
 import shutil
-from collections.abc import Iterator
 
 from barkwave.errors import BarkwaveError, MissingExtraError
-from barkwave.report.paths import study_of
-from barkwave.runner.catalogue import Catalogue
-from barkwave.runner.lock import own_store
-from barkwave.runner.published import OURS_SHARED, originals, published
-from barkwave.study.artifact import Artifact, closure
-from barkwave.study.places import LOGS, PLANS, RUNS, SHARED, STORE, files_in, is_stored
+from barkwave.report.paths import ALL
+from barkwave.runner.lock import wait_for_project
+from barkwave.runner.outcome import adopt_shared
+from barkwave.runner.published import OURS_SHARED, originals, ours
+from barkwave.runner.studies import Studies
+from barkwave.runner.used import left_by, used_by
+from barkwave.study.places import CHECKED, JOBS, LOGS, PLANS, SHARED, STORE, files_in
 
 
-def prune(catalogue: Catalogue) -> tuple[int, int]:
+def prune(studies: Studies) -> tuple[int, int]:
     """Returns how many artifacts went, and the bytes that the disk got back."""
-    with own_store():
-        goals = [goal for study in catalogue.targets for goal in _goals(catalogue, study)]
-        used = {each.file for each in closure(goals)} | {OURS_SHARED.name}
-        # An outdated result is told from a user's own file by its original.
-        used |= {file for _, file in originals(published())}
+    with wait_for_project():
+        adopt_shared()
+        used = {OURS_SHARED.name}.union(*(_used(studies, study) for study in studies.targets))
+        # An outdated result is told from one that a user edited by its original.
+        used |= {file for _, file in originals(ours())}
+        for job in files_in(JOBS):
+            if f"jobs/{job}" not in used:
+                (JOBS / job).unlink()
         dropped, freed = set(), 0
         for folder in (SHARED, STORE):
-            for file in set(files_in(folder)) - used:
+            for file in files_in(folder) - used:
                 status = (folder / file).lstat()
-                freed += status.st_size if status.st_nlink == 1 else 0  # or it has another name
+                freed += status.st_size if status.st_nlink == 1 else 0  # Else it has another name.
                 dropped.add(file)
                 (folder / file).unlink()
-        for folder in (RUNS, LOGS, PLANS):
+        for folder in (CHECKED, LOGS, PLANS):
             shutil.rmtree(folder, ignore_errors=True)
     return len(dropped), freed
 
 
-def _goals(catalogue: Catalogue, study: str) -> Iterator[Artifact]:
+def _used(studies: Studies, study: str) -> set[str]:
     try:
-        graph = catalogue.graph(study)
+        studies.report_job(study, ALL)
     except MissingExtraError:
-        return  # it cannot have been run here
+        return left_by(study, JOBS)
     except BarkwaveError as error:
         raise BarkwaveError(
             f"{error}\nNothing was pruned, as that study may still need its artifacts. "
             "Mend it, or remove it with null."
         ) from None
-    if any(is_stored(shard.frames.file) for shard in graph.shards):
-        yield graph.clips
-        on_request = [path for path in published() if study_of(path) == study]
-        for path in [*catalogue.targets[study], *filter(catalogue.offers, on_request)]:
-            yield catalogue.artifact(path)
+    on_request = (path for path in ours() if studies.locate(path)[0] == study)
+    return used_by(studies, study, {*studies.targets[study], *filter(studies.offers, on_request)})

@@ -1,37 +1,39 @@
-"""The files under `results/`, and keeping DVC at ease with them."""
+"""Publishing a file under `results/`, and withdrawing it.
+
+As a command: `python -m barkwave.runner.published REPORT_JOB OUTPUT`.
+"""
 
 import filecmp
-import hashlib
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from barkwave.study.places import LOCAL, RESULTS, SHARED, STORE, files_in
+from barkwave.report.paths import is_model
+from barkwave.runner.outcome import outcome
+from barkwave.study.places import LOCAL, RESULTS, SHARED, STORE, copy
 
-#: Paths that were published since DVC's cache last got a copy, one a line.
-UNSAVED = LOCAL / "unsaved"
 #: Paths that were ever published here, and those that came with the shared artifacts.
 OURS, OURS_SHARED = LOCAL / "published", SHARED / "published"
 
 
-def published() -> list[str]:
-    """Everything under `results/` but the shared artifacts."""
-    paths = []
-    for entry in sorted(RESULTS.glob("*")):
-        if entry.is_file():
-            paths.append(entry.name)
-        elif entry != SHARED:
-            paths += [f"{entry.name}/{path}" for path in files_in(entry)]
-    return paths
+def publish(report_job: str, output: str) -> None:
+    path = Path(output).relative_to(RESULTS).as_posix()
+    if path not in _lines(OURS):
+        with OURS.open("a", encoding="utf-8") as ledger:
+            ledger.write(f"{path}\n")
+    copy(STORE / outcome(report_job)["files"][path.split("/", 1)[-1]], Path(output))
+
+
+def ours() -> set[str]:
+    """The files under `results/` that barkwave put there."""
+    return {path for path in _lines(OURS) | _lines(OURS_SHARED) if (RESULTS / path).is_file()}
 
 
 def originals(paths: Iterable[str]) -> Iterator[tuple[Path, str]]:
-    """Each file that barkwave published and no user has edited, with the artifact it copies."""
-    if not (paths := sorted(set(paths) & (_lines(OURS) | _lines(OURS_SHARED)))):
-        return
+    """Each of these files that no user has edited, with the stored file that it is a copy of."""
     by_size = defaultdict(list)
-    for original in [*STORE.glob("report/*"), *SHARED.glob("report/*")]:
+    for original in STORE.glob("report/*") if (paths := sorted(paths)) else ():
         by_size[original.stat().st_size].append(original)
     for file in (RESULTS / path for path in paths):
         for original in by_size[file.stat().st_size]:
@@ -40,39 +42,25 @@ def originals(paths: Iterable[str]) -> Iterator[tuple[Path, str]]:
                 break
 
 
-def withdraw(paths: Iterable[str]) -> None:
-    """Remove mere copies of artifacts. What a user edited, or copied to a new name, stays."""
-    for file, _ in originals(paths):
-        file.unlink()
-        print(f"Removed {file}: the parameters no longer give it.", file=sys.stderr)
-
-
-def note_publishing(path: str) -> None:
-    for ledger in (UNSAVED, OURS):
-        if path not in _lines(ledger):
-            with ledger.open("a", encoding="utf-8") as file:
-                print(path, file=file)
+def withdraw(outdated: list[str]) -> None:
+    """Remove mere copies of artifacts. Models, and files that a user edited, are only named."""
+    removed = [file for file, _ in originals(path for path in outdated if not is_model(path))]
+    for file in (RESULTS / path for path in outdated):
+        if file in removed:
+            file.unlink()
+        else:
+            reason = "as it is a model" if is_model(file.name) else "as it was edited"
+            print(f"{file} is out of date. It stays, {reason}.", file=sys.stderr)
+    if removed:
+        print(f"Removed as out of date: {', '.join(map(str, removed))}", file=sys.stderr)
 
 
 def _lines(ledger: Path) -> set[str]:
-    return set(ledger.read_text(encoding="utf-8").splitlines() if ledger.exists() else ())
+    return set(ledger.read_text("utf-8", "replace").splitlines() if ledger.exists() else ())
 
 
-def save_to_dvc() -> None:
-    """Give DVC's cache a copy of what Snakemake published.
-
-    `dvc pull` and `dvc checkout` refuse to replace a file that their cache does not hold.
-    """
-    if not UNSAVED.exists():
-        return
-    files = {RESULTS / path for path in _lines(UNSAVED)}
-    if Path(".dvc").is_dir():
-        from dvc.fs import localfs  # slow to import
-        from dvc.repo import Repo
-
-        with Repo(".", uninitialized=True) as repo:  # also in a download without git's history
-            for file in filter(Path.is_file, files):
-                with file.open("rb") as content:
-                    md5 = hashlib.file_digest(content, "md5").hexdigest()
-                repo.cache.local.add(str(file), localfs, md5)
-    UNSAVED.unlink(missing_ok=True)
+if __name__ == "__main__":
+    try:
+        publish(*sys.argv[1:])
+    except OSError as error:
+        sys.exit(f"barkwave: {error}. Finished work is kept: mend this, and run again.")

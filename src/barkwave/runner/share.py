@@ -1,54 +1,80 @@
 """Making `results/` ready for DVC to record: nothing stale, and all that a teammate needs."""
 
+import filecmp
 import json
+import sys
 from pathlib import Path
 
 import pandas as pd
 
 from barkwave.core.files import atomically
 from barkwave.errors import BarkwaveError
-from barkwave.report.paths import study_of
-from barkwave.runner.catalogue import Catalogue
-from barkwave.runner.lock import share_store
-from barkwave.runner.published import OURS_SHARED, published, withdraw
-from barkwave.study.artifact import closure
-from barkwave.study.places import RESULTS, SHARED, STORE, files_in, is_stored, link
+from barkwave.report.paths import ALL
+from barkwave.runner import dvc_cache
+from barkwave.runner.lock import wait_for_project
+from barkwave.runner.outcome import adopt_shared
+from barkwave.runner.published import OURS_SHARED, ours, withdraw
+from barkwave.runner.studies import Studies
+from barkwave.runner.used import left_by, used_by
+from barkwave.study.places import LOCAL, RESULTS, SHARED, SHARED_JOBS, STORE, copy, files_in, link
 
-#: Small enough for git, so that `dvc metrics diff` reaches any commit without a pull.
+#: These are small enough for git, so `dvc metrics diff` reaches any commit without a pull.
 METRICS = Path("metrics")
+LAST_SHARED = LOCAL / "last-shared"
 
 
-def share(catalogue: Catalogue) -> int:
-    """Returns the number of artifacts that are shared."""
-    with share_store():
-        for study in catalogue.run:
-            if not all(map(catalogue.matches, catalogue.targets[study])):
+def share(studies: Studies) -> int:
+    """Returns the number of files that are shared."""
+    with wait_for_project():
+        adopt_shared()
+        for study in studies.run:
+            if not all(map(studies.matches, studies.targets[study])):
                 raise BarkwaveError(f"results/{study} is out of date. Run `snakemake` first.")
-        current = {path: _is_current(catalogue, path) for path in published()}
-        withdraw(path for path in current if not current[path])
-        goals = [catalogue.artifact(path) for path in current if current[path]]
-        goals += [
-            catalogue.graph(study).clips for study in {*map(study_of, filter(current.get, current))}
-        ]
-        needed = {each.file for each in closure(goals) if each.suffix and is_stored(each.file)}
-        SHARED.mkdir(parents=True, exist_ok=True)
-        present = set(files_in(SHARED)) - {OURS_SHARED.name}
-        for file in present - needed:
-            is_stored(file)  # the local store keeps it
-            (SHARED / file).unlink()
-        for file in needed - present:
-            link(STORE / file, SHARED / file)
+        paths = ours().union(*(studies.targets[study] for study in studies.run))
+        needed = set[str]()
+        for study in sorted({studies.locate(path)[0] for path in paths}):
+            needed |= _settle(
+                studies, study, sorted(p for p in paths if studies.locate(p)[0] == study)
+            )
+        _mirror(needed)
         with atomically(OURS_SHARED) as ledger:
-            ledger.writelines(f"{path}\n".encode() for path in current if current[path])
-        _write_metrics(catalogue.run)
+            ledger.writelines(f"{p}\n".encode() for p in sorted(paths) if (RESULTS / p).exists())
+        dvc_cache.unhide()
+        _write_metrics(studies.run)
     return len(needed)
 
 
-def _is_current(catalogue: Catalogue, path: str) -> bool:
-    try:
-        return catalogue.offers(path) and catalogue.matches(path)
-    except BarkwaveError:  # a study that is not under `run`, and cannot run here
-        return False
+def _settle(studies: Studies, study: str, paths: list[str]) -> set[str]:
+    """Withdraws the study's outdated files, and returns what lies behind the others."""
+    if study in studies.targets:
+        try:
+            studies.report_job(study, ALL)
+        except BarkwaveError as error:
+            print(f"{study} cannot run here, so it is left as it is: {error}", file=sys.stderr)
+            return left_by(study, SHARED_JOBS)
+    current = list(filter(studies.matches, paths))
+    withdraw([path for path in paths if path not in current])
+    return used_by(studies, study, current) if current else set()
+
+
+def _mirror(needed: set[str]) -> None:
+    """Make the shared folder hold these files, each equal to this machine's own."""
+    present, added = files_in(SHARED) - {OURS_SHARED.name}, []
+    compared = LAST_SHARED.stat().st_mtime_ns if LAST_SHARED.exists() else 0
+    for file in sorted(present | needed):
+        is_job, shared = file.startswith("jobs/"), SHARED / file
+        own = (LOCAL if is_job else STORE) / file
+        if file not in needed:
+            shared.unlink()
+        elif own.exists() and not (
+            file in present
+            and ((shared.stat().st_mtime_ns < compared and not is_job) or filecmp.cmp(own, shared))
+        ):
+            shared.unlink(missing_ok=True)
+            (copy if is_job else link)(own, shared)
+            added.append(shared)
+    LAST_SHARED.touch()
+    dvc_cache.give_copies(added, mend_only=True)
 
 
 def _write_metrics(studies: list[str]) -> None:

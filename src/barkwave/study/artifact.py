@@ -1,7 +1,7 @@
 """A call that has not run yet, named by everything that decides its result."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -36,21 +36,26 @@ class Artifact:
 
     @property
     def file(self) -> str:
+        """Its name in the store, less the checksum."""
         return f"{self.stage}/{self.key}{self.suffix}"
 
     def inputs(self) -> Iterator["Artifact"]:
         return _artifacts_in(self.arguments)
 
 
-def closure(goals: Iterable[Artifact]) -> set[Artifact]:
-    """The goals and all that they are made from."""
-    found: set[Artifact] = set()
-    pending = list(goals)
-    while pending:
-        if (each := pending.pop()) not in found:
-            found.add(each)
-            pending.extend(each.inputs())
-    return found
+def closure(goals: Iterable[Artifact], known: Container[str] = ()) -> list[Artifact]:
+    """The goals and all that they are made from, inputs first, down to any `known` files."""
+    found: dict[Artifact, None] = {}
+
+    def visit(each: Artifact) -> None:
+        if each not in found and each.file not in known:
+            for source in each.inputs():
+                visit(source)
+            found[each] = None
+
+    for goal in goals:
+        visit(goal)
+    return list(found)
 
 
 def artifact(
@@ -64,11 +69,11 @@ def artifact(
     **arguments: Any,
 ) -> Artifact:
     """Describe a call. Its key covers the step's code, imports included, and its arguments."""
-    key = digest(code_digest(step.__module__), step.__name__, _identity(arguments))
+    key = digest(code_digest(step.__module__), step.__name__, identity(arguments))
     return Artifact(key, stage, step, arguments, suffix, cost, batch or key)
 
 
-def _identity(value: Any) -> Any:
+def identity(value: Any) -> Any:
     """Plain data that is equal on every machine exactly when `value` acts the same."""
     match value:
         case Artifact():
@@ -78,14 +83,14 @@ def _identity(value: Any) -> Any:
         case str() | int() | float() | None:
             return value
         case list() | tuple():
-            return [_identity(item) for item in value]
+            return [identity(item) for item in value]
         case dict():
-            return [(key, _identity(item)) for key, item in value.items()]
+            return [(key, identity(item)) for key, item in value.items()]
         case np.ndarray() if not value.dtype.hasobject:
             return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
         case Method():
             module = value.place.partition(":")[0]
-            return value.place, code_digest(module), _identity(dict(sorted(value.settings.items())))
+            return value.place, code_digest(module), identity(dict(sorted(value.settings.items())))
         case Path():
             return _file_digest(value.resolve(), stamp_of(value))
         case _ if hasattr(value, "digest"):

@@ -1,6 +1,6 @@
 """One study as a graph of artifacts. Building it computes nothing.
 
-All but the clip table itself is described from that table, so it has to be made first.
+Whatever follows the split is described from the clip table, so that table has to be made first.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,14 +13,15 @@ import pandas as pd
 
 from barkwave.classify.blend import blend
 from barkwave.core.seeds import seed_for
-from barkwave.corpus import splits
-from barkwave.corpus.recording import Skipped
+from barkwave.corpus import bands, splits
+from barkwave.corpus.recording import BACKGROUND, Skipped
 from barkwave.corpus.splits import Mask
 from barkwave.corpus.windows import Framing
 from barkwave.errors import BarkwaveError, about
 from barkwave.hints import Ints
 from barkwave.study.artifact import Artifact, artifact
-from barkwave.study.params import MAX_CLIP_SAMPLES, Study
+from barkwave.study.code import files_behind
+from barkwave.study.params import DEMO, MAX_CLIP_SAMPLES, Study
 from barkwave.study.recipe import AnyRecipe, Recipe
 from barkwave.study.shards import make_shards, source_key
 from barkwave.study.signals import Audio, Signals
@@ -50,13 +51,13 @@ class Graph:
                 with about(f"recipes.{recipe_name}"):
                     for member, _ in recipe.members:
                         self._check(member)
-        #: As of now: a saved model may yet open the training noise, which is no part of this.
+        #: A copy, as a saved model may open the training noise later and so add to that list.
         self.skipped = tuple(self.sources.skipped)
         self.shards = make_shards(self.sources.recordings, self.framing)
         self.conditions = [Condition()] + [
             Condition(scene, snr) for scene in self.sources.scenes for snr in study.noise.snr_db
         ]
-        self._scenes = {
+        self.scenes = {
             scene: self.signals.noises(sounds) for scene, sounds in self.sources.scenes.items()
         }
         # Recipes and repeats ask for the same things again and again.
@@ -89,6 +90,15 @@ class Graph:
             evaluate=split.tested_folds,
             seed=self.seed,
         )
+
+    @cached_property
+    def bands(self) -> Artifact:
+        """Where each class's calls lie, measured at the recordings' own rates."""
+        classes = bands.by_class(self.sources.recordings)
+        classes.pop(BACKGROUND, None)
+        # The demo's individuals differ little in pitch, and are slow to synthesise.
+        most = 1 if self.study.corpus == DEMO else bands.MOST_OF_A_CLASS
+        return artifact("frame", bands.measure, ".npy", examples=bands.examples(classes, most))
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -161,7 +171,7 @@ class Graph:
             cell
             for name, recipe in recipes.items()
             for fold in self.folds
-            for cell in self._cells(name, recipe, fold, conditions)
+            for cell in self.cells(name, recipe, fold, conditions)
         ]
         return artifact("report", gather, table=self.clips, cells=cells)
 
@@ -169,9 +179,10 @@ class Graph:
     def all_predictions(self) -> Artifact:
         return self.predictions(self.recipes, self.conditions)
 
-    def _cells(
+    def cells(
         self, name: str, recipe: AnyRecipe, fold: int, conditions: Sequence[Condition]
     ) -> Iterator[Cell]:
+        """A recipe's scores for one fold's clips, under each condition and in each repeat."""
         tested = self.in_fold(fold)
         members, weights = zip(*recipe.members, strict=True)
         repeats = [
@@ -199,7 +210,7 @@ class Graph:
 
     def _describe_placed(self, shard: int, fold: int, scene: str) -> Artifact:
         rows = self._fold_rows[shard, fold]
-        return self.signals.placed(self.shards[shard], rows, self._scenes[scene], scene)
+        return self.signals.placed(self.shards[shard], rows, self.scenes[scene], scene)
 
     def _describe_test_audio(self, shard: int, fold: int, condition: Condition) -> Audio:
         assert condition.snr_db is not None
@@ -224,6 +235,7 @@ class Graph:
 
     def _check(self, recipe: Recipe) -> None:
         for method in recipe.methods:
+            self.sources.watched += files_behind(method.place.partition(":")[0])
             for key, value in method.settings.items():
                 if isinstance(value, Path):
                     if not value.is_file():

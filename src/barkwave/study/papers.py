@@ -22,11 +22,16 @@ DecibelRange = Annotated[tuple[Decibels, Decibels], AfterValidator(ascending)]
 Enhancer = Annotated[str, AfterValidator(_enhancer)]
 LearningRate = Annotated[float, Gt(0), Le(10)]
 
+#: The recipes that the paper's Table 3 compares.
+TABLE3 = ("bsp-rf", "spd-rf", "projection-rf", "pncc-rf", "mfcc-rf")
+
 
 class PaperA(Section):
-    """Tables 1, 2, 4 and 5, and Figures 4 to 8."""
+    """Tables 1 to 5, and Figures 4 to 8."""
 
     name: Literal["a"]
+    #: The recipes of Tables 2 and 3. A column is named after its recipe, less any "-rf".
+    table3: Annotated[tuple[str, ...], MaxLen(100)] = TABLE3
     #: The recipe that Table 5 and Figures 4, 5, 7 and 8 look into.
     recipe: str = "bsp-rf"
     #: Figure 4's values of K. Each is fitted once.

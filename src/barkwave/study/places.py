@@ -13,34 +13,37 @@ SHARED = RESULTS / "cache"
 LOCAL = Path(".barkwave")
 #: Every artifact made or used here. DVC never sees it, so no checkout can take one away.
 STORE = LOCAL / "store"
+#: The outputs of Snakemake's jobs. Each lists the artifacts that its job stored.
+JOBS = LOCAL / "jobs"
+SHARED_JOBS = SHARED / "jobs"
+#: For each job, a file whose time tells when its artifacts were last found whole.
+CHECKED = LOCAL / "checked"
 INDEX = LOCAL / "index"
 PLANS = LOCAL / "plans"
-RUNS = LOCAL / "runs"
 LOGS = LOCAL / "logs"
-LOCK = LOCAL / "lock"
+#: The parameters of the latest run, with its overrides applied. Jobs read them from here.
+RUN = LOCAL / "run.json"
 
 
-def is_stored(file: str) -> bool:
-    """Whether the store has this artifact, or could just take it from the shared folder."""
-    if (STORE / file).exists():
-        return True
-    if not (SHARED / file).exists():
-        return False
-    link(SHARED / file, STORE / file)
-    return True
+def files_in(folder: Path, but: Path | None = None) -> set[str]:
+    """All files below a folder, relative to it, except those in the subfolder `but`."""
+    files = set()
+    for place, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if Path(place, name) != but]
+        prefix = "".join(f"{part}/" for part in Path(place).relative_to(folder).parts)
+        files |= {prefix + name for name in names}
+    return files
 
 
-def files_in(folder: Path) -> list[str]:
-    """All files below a folder, relative to it."""
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return sorted(path.relative_to(folder).as_posix() for path in files)
+def copy(source: Path, target: Path) -> None:
+    with source.open("rb") as original, atomically(target) as duplicate:
+        shutil.copyfileobj(original, duplicate)
 
 
 def link(source: Path, target: Path) -> None:
-    """Give a file a second name; it is copied only where the disk has no hard links."""
+    """Give a file a second name. It is copied only where the disk has no hard links."""
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         os.link(source.resolve(), target)
     except OSError:
-        with source.open("rb") as original, atomically(target) as copy:
-            shutil.copyfileobj(original, copy)
+        copy(source, target)

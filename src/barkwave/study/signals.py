@@ -89,13 +89,16 @@ class Signals:
         )
         return Audio(clips, count)
 
+    def stores_enhanced(self, recipe: Recipe) -> bool:
+        name = recipe.enhancer and recipe.enhancer.name
+        return name in self._stored_enhancers and recipe.store_features
+
     def enhanced(self, recipe: Recipe, audio: Audio) -> Artifact:
         """The audio as a bound recipe's feature gets it."""
-        stored = recipe.enhancer and recipe.enhancer.name in self._stored_enhancers
         return artifact(
             "enhance",
             extract.enhance,
-            ".npy" if stored and recipe.store_features else None,
+            ".npy" if self.stores_enhanced(recipe) else None,
             cost=self._cost("enhance", audio.size) if recipe.enhancer else 0,
             batch=audio.clips.key,
             clips=audio.clips,

@@ -1,20 +1,32 @@
-"""Making, saving and loading artifacts. One that exists is right: its name says what made it."""
+"""Making, saving and loading artifacts. None is used before its checksum has been checked."""
 
+import logging
+import uuid
 from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from barkwave.core.files import atomically
 from barkwave.study.artifact import Artifact
-from barkwave.study.places import STORE, is_stored
+from barkwave.study.places import SHARED, STORE
+from barkwave.study.stored import checksum_of, holds, stored_files, with_checksum
+
+log = logging.getLogger("barkwave")
 
 
 class Store:
     def __init__(self, before_saving: Callable[[], None] = lambda: None) -> None:
         self._before_saving = before_saving
+        self._files = cache(stored_files)
+        #: The files of the artifacts that were checked or made here.
+        self._sound: dict[str, str] = {}
         # Neighbours in a job share unstored inputs, so each step's latest result is kept.
         self._latest: dict[Callable[..., Any], tuple[str, Any]] = {}
+        #: How many artifacts were computed and saved.
+        self.made = 0
 
     def get(self, artifact: Artifact) -> Any:
         """The artifact's value; whatever is missing for it is made first."""
@@ -23,17 +35,32 @@ class Store:
                 self._latest.pop(artifact.step, None)
                 self._latest[artifact.step] = artifact.key, self._compute(artifact)
             return self._latest[artifact.step][1]
-        self.make(artifact)
-        return _load(artifact)
+        return _load(STORE / self.make(artifact))
 
-    def make(self, artifact: Artifact) -> None:
-        if not is_stored(artifact.file):
-            value = self._compute(artifact)
-            self._before_saving()
-            try:
-                _save(artifact, value)
-            except OSError as error:  # NumPy's own words for a full disk name neither it nor a file
-                raise OSError(f"cannot write to {STORE}; is the disk full? ({error})") from error
+    def make(self, artifact: Artifact, again: bool = False) -> str:
+        """The artifact's file in the store. It is computed if it is missing or damaged."""
+        if artifact.file not in self._sound:
+            self._sound[artifact.file] = (not again and self._find(artifact)) or self._add(artifact)
+        return self._sound[artifact.file]
+
+    def _find(self, artifact: Artifact) -> str | None:
+        file = self._files(artifact.stage).get(artifact.file)
+        if file is None or holds(STORE / file, file):
+            return file
+        log.warning("%s is damaged, so it is made again.", STORE / file)
+        for folder in (STORE, SHARED):
+            (folder / file).unlink(missing_ok=True)
+        return None
+
+    def _add(self, artifact: Artifact) -> str:
+        value = self._compute(artifact)
+        self._before_saving()
+        try:
+            file = _save(artifact, value)
+        except OSError as error:  # NumPy's own words for a full disk name neither it nor a file.
+            raise OSError(f"cannot write to {STORE}; is the disk full? ({error})") from error
+        self.made += 1
+        return file
 
     def _compute(self, artifact: Artifact) -> Any:
         return artifact.step(**self._resolve(artifact.arguments))
@@ -65,8 +92,11 @@ class _LazyList(Sequence[Any]):
         return map(self._resolve, self._items)
 
 
-def _save(artifact: Artifact, value: Any) -> None:
-    with atomically(STORE / artifact.file) as file:
+def _save(artifact: Artifact, value: Any) -> str:
+    # The file cannot have its name before its checksum is known. That checksum also shows what
+    # a power cut loses, so there is no need to wait for the disk.
+    unnamed = STORE / artifact.stage / f".{uuid.uuid4().hex}"
+    with atomically(unnamed, durable=False) as file:
         match artifact.suffix:
             case ".npy":
                 np.save(file, value, allow_pickle=False)
@@ -76,17 +106,19 @@ def _save(artifact: Artifact, value: Any) -> None:
                 value.to_parquet(file, index=False)
             case _:
                 file.write(value)
+    name = with_checksum(artifact.file, checksum_of(unnamed))
+    unnamed.replace(STORE / name)
+    return name
 
 
-def _load(artifact: Artifact) -> Any:
-    path = STORE / artifact.file
-    match artifact.suffix:
+def _load(path: Path) -> Any:
+    match path.suffix:
         case ".npy":
             return np.asarray(np.load(path, mmap_mode="r"))
         case ".npz":
-            return np.load(path)  # each entry is read when it is asked for
+            return np.load(path)  # Each entry is read when it is asked for.
         case ".parquet":
-            import pandas as pd  # slow to import
+            import pandas as pd  # It is slow to import.
 
             return pd.read_parquet(path)
     return path.read_bytes()

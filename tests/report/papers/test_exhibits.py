@@ -14,22 +14,26 @@ from small_papers import (
 )
 
 from barkwave.errors import BarkwaveError
-from barkwave.report.papers.exhibits import CAPTIONS, paper_views
+from barkwave.report.papers.exhibits import captions, exhibits
 from barkwave.study.store import Store
+
+FIGURES = [
+    (PAPERS[name], file) for name in PAPERS for file in captions(study_of(name)) if "png" in file
+]
 
 
 @pytest.mark.parametrize("name", PAPERS)
 def test_each_default_study_offers_all_of_its_paper_and_the_papers_own_split(name):
     study = study_of(name)
-    assert list(paper_views(study)) == [file for paper, file in CAPTIONS if paper == PAPERS[name]]
+    assert list(exhibits(study)) == list(captions(study))
     assert (study.demo.kind, study.split.by) == (name, "group")
     overlay = yaml.safe_load((ROOT / "studies" / f"{name}-paper.yaml").read_text(encoding="utf-8"))
     assert study_of(name, overlay["studies"][name]).split.by == "clip"
-    assert paper_views(study_of(name, {"paper": None})) == {}
+    assert exhibits(study_of(name, {"paper": None})) == {}
 
 
 @pytest.mark.filterwarnings("error:constrained_layout not applied")
-@pytest.mark.parametrize(("paper", "file"), [each for each in CAPTIONS if each[1].endswith("png")])
+@pytest.mark.parametrize(("paper", "file"), FIGURES)
 def test_each_figure_is_drawn(paper, file):
     if paper in "cd":
         pytest.importorskip("torch")
@@ -49,11 +53,11 @@ def test_figures_say_when_clips_were_split_at_random():
     ("name", "override", "left"),
     [
         ("animals", {"noise": {"test": None}}, "table1 table2 figure4 figure4"),
-        ("animals", {"recipes": {"bsp-rf": None}}, "table1 table2 table4 figure6"),
+        ("animals", {"recipes": {"bsp-rf": None}}, "table1 table2 table3 table4 figure6"),
         (
             "animals",
             {"noise": {"snr_db": [20]}, "paper": {"recipe": "mfcc-rf"}},
-            "table1 table2 table4 table5 figure8",
+            "table1 table2 table3 table4 table5 figure8",
         ),
         ("fish", {"paper": {"scores": ["gone"]}}, "energy_maps band_energy swap"),
         (
@@ -65,7 +69,7 @@ def test_figures_say_when_clips_were_split_at_random():
     ],
 )
 def test_what_cannot_be_shown_is_left_out(name, override, left):
-    assert [Path(file).stem for file in paper_views(study_of(name, override))] == left.split()
+    assert [Path(file).stem for file in exhibits(study_of(name, override))] == left.split()
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from small_papers import (
 
 from barkwave.enhance.stsa import STSA
 from barkwave.features.bark_projection import BarkProjection
-from barkwave.report.papers.exhibits import paper_views
+from barkwave.report.papers.exhibits import exhibits
 from barkwave.report.papers.steps import a_figures, a_tables, calls
 from barkwave.report.papers.steps.rows import Rows
 from barkwave.study.graph import Condition
@@ -80,9 +80,9 @@ def test_a_view_depends_only_on_what_it_shows():
     graph = graph_of("animals")
     wider = graph_of("animals", noise={"snr_db": [10, -8, 30]}, recipes={"mfcc-rf": None})
     changed = {
-        file for file in paper_views(graph.study) if made(graph, file).key != made(wider, file).key
+        file for file in exhibits(graph.study) if made(graph, file).key != made(wider, file).key
     }
-    assert changed == {"table2.csv", "table4.csv"}
+    assert changed == {"table2.csv", "table3.csv", "table4.csv"}
 
 
 def test_the_k_sweep_extracts_once():

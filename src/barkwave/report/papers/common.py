@@ -12,13 +12,15 @@ from barkwave.report.papers.steps import calls
 from barkwave.report.papers.steps.rows import Rows
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.graph import Condition, Graph
+from barkwave.study.jobs import Extra, Needs
 from barkwave.study.params import Study
 from barkwave.study.recipe import AnyRecipe, Recipe
 from barkwave.study.steps.predictions import Cell, gather
 from barkwave.study.training import Fit
 
-#: File names, and for each a function of the graph and of `paper`, the paper's settings.
-Offers = Iterator[tuple[str, Callable[..., Artifact]]]
+#: The work that some files need, and the files by name. Each is made by a function of the graph
+#: and of `paper`, the paper's settings.
+Offers = Iterator[tuple[Needs | Extra, dict[str, Callable[..., Artifact]]]]
 
 CLEAN = Condition()
 #: Figures with a panel a class show so many classes.
@@ -107,9 +109,9 @@ def audio_of(
     )
 
 
-def features_of(graph: Graph, clips: Mask, recipe: Recipe) -> Rows:
-    """The clean clips' features under a bound recipe."""
-    return _rows((part.features, part.rows) for part in graph.parts(recipe, clips, CLEAN))
+def features_of(graph: Graph, clips: Mask, recipe: Recipe, condition: Condition = CLEAN) -> Rows:
+    """The clips' features under a bound recipe."""
+    return _rows((part.features, part.rows) for part in graph.parts(recipe, clips, condition))
 
 
 def _rows(pieces: Iterable[tuple[Artifact, Any]]) -> Rows:

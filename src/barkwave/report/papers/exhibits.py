@@ -3,27 +3,23 @@
 from functools import partial
 
 from barkwave.report.papers import paper_a, paper_b, paper_c, paper_d
-from barkwave.report.views import View
+from barkwave.report.views import Output
 from barkwave.study.params import Study
 
 PAPERS = {"a": paper_a, "b": paper_b, "c": paper_c, "d": paper_d}
 
-#: By paper and file name.
-CAPTIONS: dict[tuple[str, str], str] = {
-    (name, file): caption
-    for name, paper in PAPERS.items()
-    for file, caption in paper.CAPTIONS.items()
-}
+
+def captions(study: Study) -> dict[str, str]:
+    """Those of all the paper's files, by name and in the order of the page."""
+    return PAPERS[study.paper.name].CAPTIONS if study.paper else {}
 
 
-def paper_views(study: Study) -> dict[str, View]:
-    """Each file's name and how it is made, less those whose recipes or conditions are missing."""
-    if study.paper is None:
-        return {}
-    paper = PAPERS[study.paper.name]
-    offered = dict(paper.offered(study, study.paper))
-    return {
-        file: partial(offered[file], paper=study.paper)
-        for file in paper.CAPTIONS
-        if file in offered
+def exhibits(study: Study) -> dict[str, Output]:
+    """The paper's files, less those whose recipes or conditions the study lacks."""
+    offers = PAPERS[study.paper.name].offered(study, study.paper) if study.paper else ()
+    offered = {
+        file: Output(partial(view, paper=study.paper), [needs], captions(study)[file])
+        for needs, files in offers
+        for file, view in files.items()
     }
+    return {file: offered[file] for file in captions(study) if file in offered}

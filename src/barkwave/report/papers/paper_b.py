@@ -1,6 +1,7 @@
 """Paper B (Chen et al.): band energy of fish sounds."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from barkwave.report.papers.common import CLEAN, Offers, Run, figure, plain_reci
 from barkwave.report.papers.steps import b_outputs
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.graph import Graph
+from barkwave.study.jobs import Extra, Needs
 from barkwave.study.papers import PaperB
 from barkwave.study.params import Study
 from barkwave.study.recipe import Recipe
@@ -34,16 +36,20 @@ MAP_SECONDS = 600
 
 
 def offered(study: Study, paper: PaperB) -> Offers:
-    if _energy_recipes(study):
-        yield from {"energy_maps.png": energy_maps, "band_energy.png": band_energy}.items()
-    if _quick_recipes(study):
-        yield "swap.csv", swap
-    if _quick_recipes(study).keys() & paper.scores:
-        yield "scores.png", scores
+    if energy := list(_energy_recipes(study)):
+        needs = Needs("features", energy[:1], CLEAN.noise)
+        yield needs, {"energy_maps.png": energy_maps, "band_energy.png": band_energy}
+    if quick := _quick_recipes(study):
+        goal, after = partial(swap, paper=paper), Needs("features", list(quick), CLEAN.noise)
+        fits = len(quick) * 2 * (1 + paper.validation_folds)
+        extra = Extra("swap", goal, after, list(quick.values()), fits)
+        yield extra, {"swap.csv": swap}
+        if quick.keys() & paper.scores:
+            yield extra, {"scores.png": scores}
 
 
 def energy_maps(graph: Graph, paper: PaperB) -> Artifact:
-    recipe = graph.bind(_energy_recipes(graph.study)[0])
+    recipe = graph.bind(next(iter(_energy_recipes(graph.study).values())))
     count = max(1, MAP_SECONDS * graph.framing.sample_rate // graph.framing.length)
     audio = [
         common.audio_of(graph, clips, CLEAN, recipe) for clips in common.examples(graph, count)
@@ -54,7 +60,7 @@ def energy_maps(graph: Graph, paper: PaperB) -> Artifact:
 
 
 def band_energy(graph: Graph, paper: PaperB) -> Artifact:
-    recipe = graph.bind(_energy_recipes(graph.study)[0])
+    recipe = graph.bind(next(iter(_energy_recipes(graph.study).values())))
     features = common.features_of(graph, np.ones(len(graph.table), dtype=bool), recipe)
     return figure(
         graph,
@@ -109,8 +115,9 @@ def scores(graph: Graph, paper: PaperB) -> Artifact:
     )
 
 
-def _energy_recipes(study: Study) -> list[Recipe]:
-    return [each for each in plain_recipes(study).values() if each.feature.name == "band-energy"]
+def _energy_recipes(study: Study) -> dict[str, Recipe]:
+    recipes = plain_recipes(study)
+    return {name: each for name, each in recipes.items() if each.feature.name == "band-energy"}
 
 
 def _quick_recipes(study: Study) -> dict[str, Recipe]:

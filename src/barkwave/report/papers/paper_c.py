@@ -3,10 +3,11 @@
 from itertools import product
 
 from barkwave.report.papers import common
-from barkwave.report.papers.common import Offers, Run, figure, plain_recipes
+from barkwave.report.papers.common import CLEAN, Offers, Run, figure, plain_recipes
 from barkwave.report.papers.steps import c_outputs
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.graph import Graph
+from barkwave.study.jobs import Needs
 from barkwave.study.papers import PaperC
 from barkwave.study.params import Study
 
@@ -26,9 +27,10 @@ CAPTIONS = {
 def offered(study: Study, paper: PaperC) -> Offers:
     recipe = plain_recipes(study).get(paper.recipe)
     if recipe and recipe.feature.name == "packet-image":
-        yield "packet_images.png", packet_images
+        yield Needs("features", [paper.recipe], CLEAN.noise), {"packet_images.png": packet_images}
     if recipe and recipe.classifier.build().takes_validation:
-        yield from {"runs.csv": runs, "gate.csv": gate, "confusions.png": confusions}.items()
+        files = {"runs.csv": runs, "gate.csv": gate, "confusions.png": confusions}
+        yield Needs("classify", [paper.recipe]), files
 
 
 def packet_images(graph: Graph, paper: PaperC) -> Artifact:

@@ -1,11 +1,14 @@
 """Paper D (Qiu et al.): log-mel spectrograms and a 24-layer network."""
 
+from functools import partial
+
 from barkwave.errors import BarkwaveError
 from barkwave.report.papers import common
 from barkwave.report.papers.common import CLEAN, Offers, Run, figure, plain_recipes
 from barkwave.report.papers.steps import d_outputs
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.graph import Graph
+from barkwave.study.jobs import Extra, Needs
 from barkwave.study.papers import PaperD
 from barkwave.study.params import Study
 from barkwave.study.recipe import Recipe
@@ -32,20 +35,23 @@ FAMILIAR = (
 
 
 def offered(study: Study, paper: PaperD) -> Offers:
-    yield "species.csv", species_table
-    if _networks(study):
-        yield "learning_curves.png", learning_curves
-    recipe = plain_recipes(study).get(paper.recipe)
+    yield Needs("classify", list(study.active_recipes())), {"species.csv": species_table}
+    if networks := list(_networks(study)):
+        yield Needs("classify", networks), {"learning_curves.png": learning_curves}
+    recipe, fitted = plain_recipes(study).get(paper.recipe), Needs("classify", [paper.recipe])
     if recipe is None:
         return
-    yield "species.png", species_figure
+    yield fitted, {"species.png": species_figure}
     if recipe.enhancer:
-        yield "denoising.png", denoising
+        yield Needs("enhance", [paper.recipe], CLEAN.noise), {"denoising.png": denoising}
     classifier = recipe.classifier.build()
     if paper.learning_rates and classifier.is_network and classifier.takes_validation:
-        yield from {"learning_rates.csv": rates_table, "learning_rates.png": rates_figure}.items()
+        others = [each for each in _rates(study, paper).values() if each != recipe]
+        goal = partial(rates_table, paper=paper)
+        needs = Extra("learning_rates", goal, fitted, others, len(others)) if others else fitted
+        yield needs, {"learning_rates.csv": rates_table, "learning_rates.png": rates_figure}
     if recipe.classifier.name == "mel-cnn":
-        yield "activations.png", activations
+        yield fitted, {"activations.png": activations}
 
 
 def denoising(graph: Graph, paper: PaperD) -> Artifact:
@@ -138,10 +144,12 @@ def _networks(study: Study) -> dict[str, Recipe]:
     return {name: each for name, each in recipes.items() if each.classifier.build().is_network}
 
 
+def _rates(study: Study, paper: PaperD) -> dict[str, Recipe]:
+    recipe = plain_recipes(study)[paper.recipe]
+    rates = paper.learning_rates
+    return {f"{rate:g}": recipe.but(classifier={"learning_rate": rate}) for rate in rates}
+
+
 def _sweep(graph: Graph, paper: PaperD) -> dict[str, Fit]:
     """The first run at each rate. At the recipe's own rate, that is the study's own model."""
-    recipe = _recipe(graph, paper)
-    return {
-        f"{rate:g}": graph.model(recipe.but(classifier={"learning_rate": rate}), 0)
-        for rate in paper.learning_rates
-    }
+    return {rate: graph.model(each, 0) for rate, each in _rates(graph.study, paper).items()}

@@ -1,0 +1,188 @@
+"""What the parameters ask for: each study's files, and the jobs and artifacts behind them.
+
+Paths are relative to `results/`. Heavy modules are imported only when the memo has no answer.
+"""
+
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from barkwave.errors import BarkwaveError, about
+from barkwave.report.paths import ALL, LISTS, companions, sidecar_of
+from barkwave.runner.memo import Memo
+from barkwave.runner.outcome import outcome, parse
+from barkwave.study.places import RESULTS
+from barkwave.study.stored import holds, stored_files
+
+if TYPE_CHECKING:
+    from barkwave.study.artifact import Artifact
+    from barkwave.study.graph import Graph
+    from barkwave.study.jobs import Jobs
+    from barkwave.study.params import Params
+
+LEFT_OUT_SHOWN = 20
+
+
+class Studies:
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        """Checks the parameters."""
+        self.config, self._memo = config, Memo(config)
+        self._jobs: dict[str, Jobs] = {}
+        self._notes: dict[str, dict[str, Any]] = {}
+        overview = self._memo.read("_params") or self._overview()
+        self.seed: int = overview["seed"]
+        self.run: list[str] = overview["run"]
+        #: The first study of paper A. That paper's files lie directly under `results/`.
+        self.main: str = overview["main"]
+        #: Each study's name, and the files that it builds as a target.
+        self.targets: dict[str, list[str]] = overview["targets"]
+        #: A regular expression for all files that these parameters could give.
+        self.pattern: str = overview["pattern"]
+
+    @cached_property
+    def params(self) -> "Params":
+        from barkwave.study.params import load_params
+
+        return load_params(self.config)
+
+    def locate(self, path: str) -> tuple[str, str]:
+        """The study that a file belongs to, and its name there."""
+        folder, inside, name = path.partition("/")
+        return (folder, name) if inside else (self.main, path)
+
+    def companions(self, path: str) -> list[str]:
+        study, name = self.locate(path)
+        beside = path.removesuffix(name)
+        return [f"{study}/{each}" if each in LISTS else beside + each for each in companions(name)]
+
+    def graph(self, study: str) -> "Graph":
+        return self._described(study).graph
+
+    def report_job(self, study: str, subject: str) -> str:
+        """The job that makes a file, or `ALL`. Refuses a file or a study that cannot be made."""
+        if study not in self.targets or subject not in self._note(study)["reports"]:
+            from barkwave.report.outputs import TABLE3_NEEDS
+            from barkwave.runner.reports import report_job
+            from barkwave.study.schema import unknown
+
+            if study not in self.targets:
+                raise BarkwaveError(
+                    unknown("study", study, self.targets) if study else TABLE3_NEEDS
+                )
+            jobs, note = self._described(study), self._note(study)
+            note["reports"][subject] = report_job(jobs, subject).path
+            for key, job in jobs.known.items():
+                note["jobs"][key] = job.path, [each.path for each in job.inputs]
+        return self._note(study)["reports"][subject]
+
+    def job(self, study: str, key: str) -> str:
+        """The output of the job with this key."""
+        self.report_job(study, ALL)
+        if key not in self._note(study)["jobs"]:
+            raise BarkwaveError(f"{study} has no job {key}. Ask for a file under results/.")
+        return self._note(study)["jobs"][key][0]
+
+    def inputs_of(self, job: str) -> list[str]:
+        study, _, _, key = parse(job)
+        return self._note(study)["jobs"][key][1]
+
+    def artifact(self, path: str) -> "Artifact | None":
+        """None until the study's clip table is made."""
+        from barkwave.report.outputs import output
+
+        study, name = self.locate(path)
+        graph = self.graph(study)
+        if graph.clips.file in stored_files("split"):
+            return output(graph.study, name).view(graph)
+        return None
+
+    def offers(self, path: str) -> bool:
+        """Whether these parameters give such a file here."""
+        try:
+            # A WAV is named by a row of the clip table, which a new table may not have.
+            return bool(
+                re.fullmatch(self.pattern, path)
+                and self.report_job(*self.locate(path))
+                and (not path.endswith(".wav") or self._artifact_name(path))
+            )
+        except BarkwaveError:
+            return False
+
+    def matches(self, path: str, jobs: Sequence[str] = ()) -> bool:
+        """Whether `results/<path>` is up to date. Of `jobs`, one may have made it."""
+        if not (RESULTS / path).is_file() or not (jobs or self.offers(path)):
+            return False
+        study, name = self.locate(path)
+        for job in jobs or (self.report_job(study, each) for each in (name, ALL)):
+            if file := outcome(job).get("files", {}).get(name):
+                return holds(RESULTS / path, file)
+        # A job is new after any change to its study, and yet this file may be as it was.
+        file = stored_files("report").get(self._artifact_name(path))
+        return file is not None and holds(RESULTS / path, file)
+
+    def remember(self) -> None:
+        for study, jobs in self._jobs.items():
+            # A saved model opens the training noise, which the study alone may not have.
+            self._memo.watch(study, jobs.graph.sources.watched)
+            self._memo.write(study, self._note(study))
+
+    def _artifact_name(self, path: str) -> str:
+        study, name = self.locate(path)
+        known = self._note(study)["artifacts"]
+        if name not in known and (artifact := self.artifact(path)):
+            known[name] = artifact.file
+        return known.get(name, "")
+
+    def _described(self, study: str) -> "Jobs":
+        from barkwave.study.graph import Graph
+        from barkwave.study.jobs import Jobs
+
+        if study not in self._jobs:
+            self._jobs[study] = Jobs(Graph(study, self.params.studies[study], self.seed))
+            self._memo.watch(study, self._jobs[study].graph.sources.watched)
+        return self._jobs[study]
+
+    def _overview(self) -> dict[str, Any]:
+        from barkwave.report import on_request
+        from barkwave.report.outputs import usual_outputs
+        from barkwave.report.papers.exhibits import captions
+
+        studies = self.params.studies
+        main = next((n for n, each in studies.items() if each.paper and each.paper.name == "a"), "")
+        targets, patterns = {}, [r"table3\.csv"]
+        for name, study in studies.items():
+            with about(f"studies.{name}"):
+                usual = usual_outputs(study)
+            of_paper = [*captions(study), *filter(None, map(sidecar_of, captions(study)))]
+            on_top = of_paper if name == main else []
+            targets[name] = [file if file in on_top else f"{name}/{file}" for file in usual]
+            files = [*map(re.escape, {*usual, *of_paper}), on_request.pattern(study)]
+            patterns += [
+                *map(re.escape, on_top),
+                f"{re.escape(name)}/(?:{'|'.join(sorted(files))})",
+            ]
+        overview = {"seed": self.params.seed, "run": self.params.run, "main": main}
+        overview |= {"targets": targets, "pattern": "|".join(patterns)}
+        self._memo.write("_params", overview)
+        return overview
+
+    def _note(self, study: str) -> dict[str, Any]:
+        if study not in self._notes:
+            self._notes[study] = self._memo.read(study) or {
+                "reports": {},
+                "jobs": {},
+                "artifacts": {},
+                "left_out": self.graph(study).skipped[: LEFT_OUT_SHOWN + 1],
+            }
+            announce_left_out(study, self._notes[study]["left_out"])
+        return self._notes[study]
+
+
+def announce_left_out(study: str, files: Sequence[Sequence[str]]) -> None:
+    lines = [f"{study}: left out {path}: {reason}" for path, reason in files[:LEFT_OUT_SHOWN]]
+    if len(files) > LEFT_OUT_SHOWN:
+        lines.append(f"{study}: more were left out; see results/{study}/skipped.csv")
+    for line in lines:
+        print(line, file=sys.stderr)

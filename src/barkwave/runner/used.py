@@ -1,0 +1,44 @@
+"""The stored files and the jobs' outputs that lie behind a study's results."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import get_args
+
+from barkwave.report.paths import ALL
+from barkwave.runner.outcome import outcome, upstream
+from barkwave.runner.studies import Studies
+from barkwave.study.artifact import Stage, closure
+from barkwave.study.places import JOBS, files_in
+from barkwave.study.stored import stored_files
+
+
+def used_by(studies: Studies, study: str, paths: Iterable[str]) -> set[str]:
+    """Names as in `results/cache/`, where the jobs' outputs lie in `jobs/`."""
+    paths = list(paths)
+    subjects = [
+        ALL,
+        *(studies.locate(path)[1] for path in paths if path not in studies.targets[study]),
+    ]
+    jobs = upstream((studies.report_job(study, each) for each in subjects), studies.inputs_of)
+    files = _listed(JOBS, (Path(job).relative_to(JOBS).as_posix() for job in jobs))
+    # A file may still be current after a change that gave its jobs new keys.
+    if not all(Path(job).exists() for job in jobs):
+        goals = [studies.graph(study).clips, *filter(None, map(studies.artifact, paths))]
+        stored = {
+            name: file for stage in get_args(Stage) for name, file in stored_files(stage).items()
+        }
+        files |= {stored[each.file] for each in closure(goals) if each.file in stored}
+    return files
+
+
+def left_by(study: str, jobs: Path) -> set[str]:
+    """The same for a study that cannot run here, by what its jobs in that folder once stored."""
+    return _listed(jobs, (f"{study}/{job}" for job in files_in(jobs / study)))
+
+
+def _listed(folder: Path, jobs: Iterable[str]) -> set[str]:
+    files = set()
+    for job in jobs:
+        if "stored" in (found := outcome(folder / job)):
+            files |= {f"jobs/{job}", *found["stored"]}
+    return files
