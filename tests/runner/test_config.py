@@ -98,10 +98,15 @@ def test_a_null_that_removes_nothing_is_refused(load, override, message):
         load(STUDY, override)
 
 
+def test_a_null_for_no_recipe_is_refused_in_params_yaml_too(load):
+    with pytest.raises(BarkwaveError, match="no recipe 'rff'"):
+        load(STUDY + "      rff: null")
+
+
 def test_a_null_removes_what_an_earlier_file_added(load):
     added = {"studies": {"a": {"recipes": {"nb": {"feature": "mfcc", "classifier": "lda"}}}}}
     removed = "studies: {a: {noise: {test: null}, recipes: {nb: null}}}"
-    config = load(STUDY + "      gone: null", json.dumps(added, indent="\t"), removed)
+    config = load(STUDY + "      mp-svm: null", json.dumps(added, indent="\t"), removed)
     assert list(load_params(config).studies["a"].recipes) == ["rf"]
 
 

@@ -91,7 +91,7 @@ def test_snakemake_sees_and_steers_every_stage(project):
     assert not (project / ".barkwave/store").exists()
 
     assert computed(snakemake(project, TABLE3, "--until", "features")) == set(STAGES[:6])
-    assert due() == {"classify", "report", "publish"}
+    assert due() == {"frame", "classify", "report", "publish"}  # Only reports need the bands.
     said = snakemake(project, TABLE3).stdout
     assert "animals: classify mfcc-rf, fit 1 of 1: " in said
     assert re.search(r"animals: .*mfcc.* \d+\.\d%", said) and said.endswith(f"See {TABLE3}\n")

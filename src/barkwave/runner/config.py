@@ -16,6 +16,7 @@ from snakemake.exceptions import WorkflowError
 from snakemake.utils import update_config
 
 from barkwave.errors import BarkwaveError, unknown
+from barkwave.project import TEMPLATE
 
 PARAMS = Path("params.yaml")
 MOST_BYTES, MOST_LEVELS, MOST_VALUES = 1_000_000, 20, 50_000
@@ -43,16 +44,30 @@ def load_config(overrides: Iterable[Path] = ()) -> dict[str, Any]:
             changes = load_configfile(proofread(file))
         except WorkflowError as error:
             raise BarkwaveError(str(error)) from None
-        # A null in params.yaml itself has replaced what it removes, as `dvc exp run -S` writes it.
-        for fault in _idle_nulls(config, changes, ()) if config else ():
+        for fault in _idle_nulls(config, changes, ()) if config else _stray_nulls(changes):
             raise BarkwaveError(f"{file}: {fault}")
         update_config(config, changes)
     return config
 
 
+def _stray_nulls(params: dict[Any, Any]) -> Iterator[str]:
+    """A null in params.yaml took its recipe's place, so only a shipped name is known to be one."""
+    for name, study in _mapping(params.get("studies")).items():
+        for recipe, body in _mapping(_mapping(study).get("recipes")).items():
+            if body is None and f"      {recipe}:" not in (TEMPLATE / PARAMS).read_text("utf-8"):
+                yield (
+                    f"studies.{name}.recipes: null removes nothing, as there is no recipe "
+                    f"{recipe!r}. Delete that line, or switch a recipe off with `enabled: false`."
+                )
+
+
+def _mapping(value: Any) -> dict[Any, Any]:
+    return value if isinstance(value, dict) else {}
+
+
 def _idle_nulls(base: Any, changes: dict[Any, Any], path: tuple[str, ...]) -> Iterator[str]:
     """The nulls of an override that were meant to remove something, and do not."""
-    base = base if isinstance(base, dict) else {}
+    base = _mapping(base)
     names, kind = list(map(str, base)), NAMED.get(path[-1]) if path else None
     for key, value in changes.items():
         if isinstance(value, dict):
