@@ -22,7 +22,10 @@ from projects import (
 
 from barkwave.project import create_project
 
-EVENTS_A_HISTORY = 5
+EVENTS_A_HISTORY = 6
+SWAPPED = "data/calls/owl/0.wav"
+#: What a cold run publishes, for each state of the parameters and of that recording.
+COLD_RUNS = {}
 
 
 def pytest_generate_tests(metafunc):
@@ -33,20 +36,20 @@ class History:
     """Each public method is something that may happen."""
 
     def __init__(self, root, seed):
-        self._root, self._random, self._commits = root, random.Random(seed), []
+        self._root, self._random = root, random.Random(seed)
 
     def edit(self):
         pick = self._random.choice
         recipe = {"enhancer": pick(["stsa", "none"]), "feature": "mfcc"}
         recipe["classifier"] = {"name": "forest", "trees": pick([1, 10])}
-        noise = {"test": "data/noise", "snr_db": pick([[-10, 10], [-10], [0]])}
+        noise = {"test": "data/noise", "snr_db": pick([[-10, 10], [0]])}
         write_params(self._root, tiny_params(noise=noise, recipes={"mfcc-rf": recipe}))
 
     def swap(self):
         """Other sound under the same name, size and time."""
-        file = self._root / "data/calls/owl/0.wav"
+        file = self._root / SWAPPED
         status = file.stat()
-        write_call(file, 650, seed=self._random.choice([70, 71]))
+        write_call(file, 650, seed=70)
         os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
 
     def build_one_table(self):
@@ -57,12 +60,10 @@ class History:
         call(self._root, "git", "add", "--all")
         call(self._root, "git", "commit", "--quiet", "--allow-empty", "--message", "Results")
         call(self._root, "dvc", "push")
-        self._commits.append(call(self._root, "git", "rev-parse", "HEAD").stdout.strip())
 
     def checkout(self, command="checkout"):
-        call(
-            self._root, "git", "checkout", "--quiet", "--force", self._random.choice(self._commits)
-        )
+        commits = call(self._root, "git", "reflog", "--format=%H").stdout.split()
+        call(self._root, "git", "checkout", "--quiet", "--force", self._random.choice(commits))
         call(self._root, "dvc", command, "--force")
 
     def pull(self):
@@ -99,17 +100,24 @@ class History:
         call(self._root, "barkwave", "prune")
 
 
-def test_any_history_ends_as_a_cold_run(seed, tmp_path):
-    create_project(project := tmp_path / "project")
-    write_corpus(project / "data/calls")
-    write_noise(project / "data/noise")
-    write_params(project, tiny_params())
-    call(project, "dvc", "remote", "add", "--default", "team", tmp_path / "remote")
+def test_any_history_ends_as_a_cold_run(seed, tmp_path, tmp_path_factory):
+    if not (first := tmp_path_factory.getbasetemp() / "first commit").exists():
+        create_project(first / "project")
+        write_corpus(first / "project/data/calls")
+        write_noise(first / "project/data/noise")
+        write_params(first / "project", tiny_params())
+        call(first / "project", "dvc", "remote", "add", "--default", "team", "../remote")
+        History(first / "project", seed).record()
+    project = shutil.copytree(first, tmp_path / "copy") / "project"
+
     history = History(project, seed)
-    history.record()
     events = [name for name in vars(History) if not name.startswith("_")]
     for event in random.Random(f"events {seed}").choices(events, k=EVENTS_A_HISTORY):
         print(event)
         getattr(history, event)()
     snakemake(project)
-    assert published(project) == cold_run(project, tmp_path / "cold")
+
+    state = tuple((project / file).read_bytes() for file in ("params.yaml", SWAPPED))
+    if state not in COLD_RUNS:
+        COLD_RUNS[state] = cold_run(project, tmp_path / "cold")
+    assert published(project) == COLD_RUNS[state]

@@ -131,7 +131,6 @@ def _member_times(graph: Graph, recipe: Recipe) -> tuple[list[Artifact], Artifac
         "classify",
         timing.listening_cost,
         ".npy",
-        cost=2,
         batch=model.fitted.key,
         pieces=[(audio.clips, rows) for audio, rows in graph.audio(graph.in_fold(0), Condition())],
         from_rate=graph.framing.sample_rate,

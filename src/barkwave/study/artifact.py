@@ -29,8 +29,6 @@ class Artifact:
     arguments: dict[str, Any] = field(compare=False, repr=False)
     #: The file type it is stored as. Without one it is cheap or huge, and made whenever needed.
     suffix: str | None
-    #: A guess at the seconds it takes, used only to share work between jobs.
-    cost: float = field(compare=False)
     #: Artifacts of one stage with the same batch are made by the same job.
     batch: str = field(compare=False)
 
@@ -64,13 +62,12 @@ def artifact(
     suffix: str | None = None,
     /,
     *,
-    cost: float = 0.0,
     batch: str | None = None,
     **arguments: Any,
 ) -> Artifact:
     """Describe a call. Its key covers the step's code, imports included, and its arguments."""
     key = digest(code_digest(step.__module__), step.__name__, identity(arguments))
-    return Artifact(key, stage, step, arguments, suffix, cost, batch or key)
+    return Artifact(key, stage, step, arguments, suffix, batch or key)
 
 
 def identity(value: Any) -> Any:

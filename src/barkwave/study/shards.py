@@ -48,8 +48,7 @@ def make_shards(recordings: Iterable[Recording], framing: Framing) -> list[Shard
     shards = []
     for members in _halve(entries, 0, max(1, SHARD_SAMPLES // framing.length)):
         sources = [source for _, _, source in members]
-        cost = sum(source.sound.seconds for source in sources) / 600
-        frames = artifact("frame", frame_shard, ".npz", cost=cost, sounds=sources, framing=framing)
+        frames = artifact("frame", frame_shard, ".npz", sounds=sources, framing=framing)
         shards.append(Shard(frames, sources, sum(count for _, count, _ in members)))
     return shards
 

@@ -13,9 +13,6 @@ from barkwave.study.shards import Shard
 from barkwave.study.steps import extract, mix
 from barkwave.study.steps.resample import resample_noise
 
-#: Roughly how many samples a stage gets through in a second.
-PACE = {"mix": 4e7, "enhance": 2e7, "features": 1e7}
-
 
 class Audio(NamedTuple):
     """Clips `(clips, samples)` at the study's rate, and how they were mixed, if they were."""
@@ -39,14 +36,7 @@ class Signals:
     def noises(self, sounds: list[Sound]) -> list[Artifact]:
         rate = self._framing.sample_rate
         return [
-            artifact(
-                "resample",
-                resample_noise,
-                ".npy",
-                cost=sound.seconds / 600,
-                sound=sound,
-                sample_rate=rate,
-            )
+            artifact("resample", resample_noise, ".npy", sound=sound, sample_rate=rate)
             for sound in sounds
         ]
 
@@ -63,7 +53,6 @@ class Signals:
         return artifact(
             "mix",
             mix.place_noise,
-            cost=self._cost("mix", self.clean(shard, rows).size),
             clips=self.clean(shard, rows).clips,
             seeds=artifact(
                 "mix", mix.clip_seeds, shard=shard.frames, rows=rows, sounds=sounds, seed=seed
@@ -99,7 +88,6 @@ class Signals:
             "enhance",
             extract.enhance,
             ".npy" if self.stores_enhanced(recipe) else None,
-            cost=self._cost("enhance", audio.size) if recipe.enhancer else 0,
             batch=audio.clips.key,
             clips=audio.clips,
             from_rate=self._framing.sample_rate,
@@ -114,11 +102,7 @@ class Signals:
             "features",
             extract.extract,
             ".npy" if recipe.store_features else None,
-            cost=self._cost("features", audio.size),
             batch=enhanced.key,
             clips=enhanced,
             feature=recipe.feature,
         )
-
-    def _cost(self, stage: str, clips: int) -> float:
-        return clips * self._framing.length / PACE[stage]

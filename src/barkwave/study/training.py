@@ -22,7 +22,6 @@ from barkwave.study.steps import classify
 from barkwave.study.steps.classify import Part
 
 NOISE_CLIPS = 400
-NETWORK_SECONDS = 120
 
 
 class Fit(NamedTuple):
@@ -42,7 +41,6 @@ class Fit(NamedTuple):
             "classify",
             classify.score,
             ".npy",
-            cost=self.fitted.cost / 100,
             batch=self.fitted.key,
             model=self.estimator,
             parts=parts,
@@ -104,12 +102,10 @@ class Training:
         if classifier.takes_noise:
             alone = self._signals.noise_alone(self.noises, NOISE_CLIPS, "training noise")
             noise = self._signals.features(recipe, alone)
-        values = np.prod(classifier.input_shape) * training.sum()
         fitted = artifact(
             "classify",
             classify.fit,
             ".npz",
-            cost=NETWORK_SECONDS if classifier.is_network else float(values) / 2e6,
             classifier=recipe.classifier,
             training=[*self._training_parts(recipe, training), *extra],
             validation=[
