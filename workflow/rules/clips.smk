@@ -3,9 +3,9 @@ rule resample:
     input:
         earlier_jobs,
     output:
-        JOBS + "/resample/{noise}.{key}.json",
+        ".barkwave/jobs/{study,[^/]+}/resample/{noise}.{key}.json",
     log:
-        LOGS + "/resample/{noise}.{key}.log",
+        ".barkwave/logs/{study}/resample/{noise}.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(2000),
@@ -19,9 +19,9 @@ rule frame:
     input:
         earlier_jobs,
     output:
-        JOBS + "/frame/{shards}.{key}.json",
+        ".barkwave/jobs/{study,[^/]+}/frame/{shards}.{key}.json",
     log:
-        LOGS + "/frame/{shards}.{key}.log",
+        ".barkwave/logs/{study}/frame/{shards}.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(2000),
@@ -35,9 +35,9 @@ rule split:
     input:
         earlier_jobs,
     output:
-        JOBS + "/split/folds.{key}.json",
+        ".barkwave/jobs/{study,[^/]+}/split/folds.{key}.json",
     log:
-        LOGS + "/split/folds.{key}.log",
+        ".barkwave/logs/{study}/split/folds.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(2000),

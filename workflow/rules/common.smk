@@ -12,8 +12,6 @@ from barkwave.runner.plan import Plan
 
 # A job's output lists the artifacts that it stored. The key in its path covers the parameters,
 # recordings and code behind them, so the job is due exactly when that file is missing.
-JOBS = ".barkwave/jobs/{study,[^/]+}"
-LOGS = ".barkwave/logs/{study}"
 PYTHON = sys.executable
 RUN_JOB = "{PYTHON:q} -m barkwave.runner.worker {output:q} {log:q}"
 
@@ -42,7 +40,7 @@ def started_plan():
             output.quiet.difference_update({Quietness.RULES, Quietness.PROGRESS})
     if Quietness.PROGRESS in (output.quiet or ()):
         logger.addFilter(lambda record: not str(record.msg).startswith(("Select jobs", "Execute ")))
-    forced = [rule.name for rule in workflow.rules] if dag.forceall else dag.forcerun
+    forced = [each.name for each in workflow.rules] if dag.forceall else dag.forcerun
     plan.start(executing, forced)
     return plan
 
@@ -66,10 +64,10 @@ def more_each_try(amount):
 
 def finish():
     plan.finish()
-    # Snakemake only says that it has no rule for a misspelt file. The plan says what there is.
+    # Snakemake only says that it cannot make a misspelt file. The plan says what there is.
     for target in map(str, workflow.dag_settings.targets if workflow.dag_settings else ()):
         if target.startswith("results/") and not os.path.exists(target):
-            if not any(rule.is_producer(target) for rule in workflow.rules):
+            if not any(each.is_producer(target) for each in workflow.rules):
                 plan.publish_inputs(target.removeprefix("results/"))
 
 

@@ -3,9 +3,9 @@ rule classify:
     input:
         earlier_jobs,
     output:
-        JOBS + "/classify/{recipe}/{fits}.{key}.json",
+        ".barkwave/jobs/{study,[^/]+}/classify/{recipe}/{fits}.{key}.json",
     log:
-        LOGS + "/classify/{recipe}/{fits}.{key}.log",
+        ".barkwave/logs/{study}/classify/{recipe}/{fits}.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(4000),
@@ -19,9 +19,9 @@ rule report:
     input:
         earlier_jobs,
     output:
-        JOBS + "/report/{file}.{key}.json",
+        ".barkwave/jobs/{study,[^/]+}/report/{file}.{key}.json",
     log:
-        LOGS + "/report/{file}.{key}.log",
+        ".barkwave/logs/{study}/report/{file}.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(4000),

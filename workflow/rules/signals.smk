@@ -3,9 +3,9 @@ rule mix:
     input:
         earlier_jobs,
     output:
-        JOBS + "/mix/{scenes}.{key}.json",
+        ".barkwave/jobs/{study,[^/]+}/mix/{scenes}.{key}.json",
     log:
-        LOGS + "/mix/{scenes}.{key}.log",
+        ".barkwave/logs/{study}/mix/{scenes}.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(2000),
@@ -19,9 +19,9 @@ rule enhance:
     input:
         earlier_jobs,
     output:
-        JOBS + "/enhance/{enhancer}/{scenes}.{key}.json",
+        ".barkwave/jobs/{study,[^/]+}/enhance/{enhancer}/{scenes}.{key}.json",
     log:
-        LOGS + "/enhance/{enhancer}/{scenes}.{key}.log",
+        ".barkwave/logs/{study}/enhance/{enhancer}/{scenes}.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(2000),
@@ -35,9 +35,9 @@ rule features:
     input:
         earlier_jobs,
     output:
-        JOBS + "/features/{feature}/{scenes}.{key}.json",
+        ".barkwave/jobs/{study,[^/]+}/features/{feature}/{scenes}.{key}.json",
     log:
-        LOGS + "/features/{feature}/{scenes}.{key}.log",
+        ".barkwave/logs/{study}/features/{feature}/{scenes}.{key}.log",
     threads: 1
     resources:
         mem_mb=more_each_try(2000),

@@ -122,4 +122,6 @@ def describe(config: dict[str, Any], output: str) -> "Jobs":
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    status = main(*sys.argv[1:])
+    sys.stdout.flush()
+    os._exit(status)  # Taking the libraries apart would add a tenth to a short job.
