@@ -35,7 +35,7 @@ def build(params, *targets):
             inputs = plan.publish_inputs(path.removeprefix("results/"))
             for each in inputs:
                 make(each)
-            publish(inputs[0], path)
+            publish(path, inputs[0])
         elif path.startswith(str(JOBS)) and path not in added:
             for each in plan.job_inputs(parse(path)[0], parse(path)[3]):
                 make(each)

@@ -10,6 +10,8 @@ rule resample:
     resources:
         mem_mb=more_each_try(2000),
         runtime=more_each_try(30),
+    params:
+        python=sys.executable,
     shell:
         RUN_JOB
 
@@ -26,6 +28,8 @@ rule frame:
     resources:
         mem_mb=more_each_try(2000),
         runtime=more_each_try(60),
+    params:
+        python=sys.executable,
     shell:
         RUN_JOB
 
@@ -42,5 +46,7 @@ rule split:
     resources:
         mem_mb=more_each_try(2000),
         runtime=more_each_try(30),
+    params:
+        python=sys.executable,
     shell:
         RUN_JOB

@@ -12,8 +12,7 @@ from barkwave.runner.plan import Plan
 
 # A job's output lists the artifacts that it stored. The key in its path covers the parameters,
 # recordings and code behind them, so the job is due exactly when that file is missing.
-PYTHON = sys.executable
-RUN_JOB = "{PYTHON:q} -m barkwave.runner.worker {output:q} {log:q}"
+RUN_JOB = "{params.python:q} -m barkwave.runner.worker {output:q} {log:q}"
 
 
 def plainly(question):

@@ -10,6 +10,8 @@ rule classify:
     resources:
         mem_mb=more_each_try(4000),
         runtime=more_each_try(240),
+    params:
+        python=sys.executable,
     shell:
         RUN_JOB
 
@@ -26,6 +28,8 @@ rule report:
     resources:
         mem_mb=more_each_try(4000),
         runtime=more_each_try(60),
+    params:
+        python=sys.executable,
     shell:
         RUN_JOB
 
@@ -51,5 +55,7 @@ rule publish:
     resources:
         mem_mb=100,
         runtime=5,
+    params:
+        python=sys.executable,
     shell:
-        "{PYTHON:q} -m barkwave.runner.published {input[0]:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "{params.python:q} -m barkwave.runner.published {output:q} {input:q} 2>&1 | tee {log:q} >&2"

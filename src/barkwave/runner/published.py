@@ -1,6 +1,6 @@
 """Publishing a file under `results/`, and withdrawing it.
 
-As a command: `python -m barkwave.runner.published REPORT_JOB OUTPUT`.
+As a command: `python -m barkwave.runner.published OUTPUT REPORT_JOB`.
 """
 
 import filecmp
@@ -17,7 +17,7 @@ from barkwave.study.places import LOCAL, RESULTS, SHARED, STORE, copy
 OURS, OURS_SHARED = LOCAL / "published", SHARED / "published"
 
 
-def publish(report_job: str, output: str) -> None:
+def publish(output: str, report_job: str) -> None:
     path = Path(output).relative_to(RESULTS).as_posix()
     if path not in _lines(OURS):
         with OURS.open("a", encoding="utf-8") as ledger:
@@ -61,6 +61,6 @@ def _lines(ledger: Path) -> set[str]:
 
 if __name__ == "__main__":
     try:
-        publish(*sys.argv[1:])
+        publish(*sys.argv[1:3])
     except OSError as error:
         sys.exit(f"barkwave: {error}. Finished work is kept: mend this, and run again.")
