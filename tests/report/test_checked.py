@@ -11,7 +11,7 @@ from barkwave.features.mel_power import MelPower
 from barkwave.report.about import about
 from barkwave.study.store import Store
 
-MFCC = {"feature": "mfcc", "classifier": "knn"}
+MFCC = {"feature": "mfcc", "classifier": {"name": "knn", "neighbours": 1}}
 RECIPES = {
     "wide": MFCC,
     "slow": MFCC | {"sample_rate": 8000},
@@ -46,6 +46,9 @@ def test_recipes_that_cannot_hear_the_calls_are_marked(tmp_path):
     assert facts["cannot_hear"] == ["slow", "capped"]
     assert facts["notes"][0].startswith("slow, capped cannot hear the calls")
     assert not any("field" in note for note in facts["notes"])
+    assert not facts["at_chance"] and "100.0% correct" in facts["answer"]
+    table = built.table("animals/leaderboard.csv")
+    assert set(table["recipe"][~table["hears_calls"]]) == {"slow", "capped"}
     page = built["animals/report.html"].decode()
     assert page.count("<small>cannot hear the calls") == 2
     assert "slow" not in page[page.index('id="answer"') : page.index("</section>")]
@@ -81,5 +84,8 @@ def test_mel_power_hears_nothing_below_its_first_band(tmp_path, hertz, deaf):
 
 def test_a_study_at_chance_says_so_first(tmp_path):
     write(tmp_path, one=1000, two=1000, three=1000)
-    page = study()["animals/report.html"].decode()
+    built = study()
+    facts = json.loads(built["animals/leaderboard.json"])
+    assert facts["at_chance"] and "chance" in facts["answer"] and "chance" in facts["notes"][0]
+    page = built["animals/report.html"].decode()
     assert "chance" in page[page.index('id="answer"') :].split("</p>")[0]

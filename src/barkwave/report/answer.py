@@ -54,10 +54,11 @@ def answer(predictions: pd.DataFrame, deaf: Collection[str], seed: int) -> Answe
     warnings = []
     if at_chance:
         state = "is at chance" if is_near.all() else "cannot be told from chance"
+        luck = "" if is_near.all() else f" With {best.groups} test groups, that gap may be luck."
         sentences = [
             f"This study {state}: its best recipe, {best.recipe}, gets {score}.",
             f"Its balanced accuracy is {best.balanced_accuracy:.1f}%, "
-            f"and guessing gets {chance:.1f}%.",
+            f"and guessing gets {chance:.1f}%.{luck}",
         ]
         warnings.append(
             "No recipe is clearly better than chance, so the ranking says nothing. Check that "

@@ -12,7 +12,6 @@ from barkwave.corpus.check import band_problems, listing_problems
 from barkwave.corpus.recording import BACKGROUND
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.graph import Graph
-from barkwave.study.params import DEMO
 from barkwave.study.recipe import AnyRecipe, Recipe
 
 TRY_FIELD = (
@@ -38,12 +37,12 @@ class Hearing(NamedTuple):
 def checked(graph: Graph, recipes: Mapping[str, AnyRecipe]) -> Artifact:
     """A `Checked`. It is an artifact because finding the calls means decoding recordings."""
     rate = graph.framing.sample_rate
-    labels, measured, listed = _of_corpus(graph)
+    labels, listed = _of_corpus(graph)
     return artifact(
         "report",
         judge,
         labels=labels,
-        measured=measured,
+        measured=graph.bands,
         listed=listed,
         recipes={
             name: tuple(_hearing(member, rate) for member, _ in recipe.members)
@@ -87,20 +86,17 @@ def judge(
 
 
 @lru_cache(maxsize=1)  # every output of a study asks
-def _of_corpus(graph: Graph) -> tuple[tuple[str, ...], Artifact, tuple[str, ...]]:
-    """The classes, their bands, and the warnings that need no audio."""
+def _of_corpus(graph: Graph) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The classes in the order of `graph.bands`, and the warnings that need no audio."""
     study, sources = graph.study, graph.sources
     classes = bands.by_class(sources.recordings)
     classes.pop(BACKGROUND, None)
-    # The demo's individuals differ little in pitch, and are slow to synthesise.
-    examples = bands.examples(classes, 1 if study.corpus == DEMO else bands.MOST_OF_A_CLASS)
-    measured = artifact("report", bands.measure, ".npy", examples=examples)
     # Where every fold is tested, a class need not have a group in each of many folds.
     folds = min(study.split.folds, 3) if study.split.evaluate == "all" else study.split.folds
     problems = listing_problems(
         sources.corpus, classes, study.sample_rate, folds if study.split.by == "group" else None
     )
-    return tuple(classes), measured, tuple(each.message for each in problems)
+    return tuple(classes), tuple(each.message for each in problems)
 
 
 def _hearing(recipe: Recipe, study_rate: int) -> Hearing:

@@ -51,15 +51,13 @@ def leaderboard(
     predictions: pd.DataFrame,
     timings: Mapping[str, tuple[float, float]],
     seed: int,
-    about: Mapping[str, Any] | None = None,
+    about: Mapping[str, Any],
 ) -> bytes:
     table = ranking(predictions, seed)[LEADERBOARD]
     if timings:
         columns = ["train_seconds", "audio_seconds_per_second"]
         table = table.join(pd.DataFrame(timings, index=columns).T, on="recipe")
-    if about:
-        table = table.assign(hears_calls=~table["recipe"].isin(about["checked"].deaf))
-    return to_csv(table)
+    return to_csv(table.assign(hears_calls=~table["recipe"].isin(about["checked"].deaf)))
 
 
 def metrics(predictions: pd.DataFrame, seed: int) -> bytes:
