@@ -26,7 +26,7 @@ COPIED = {
     "dvc-gitignore": ".dvc/.gitignore",
     "dvc-plots": ".dvc/plots",
 }
-IGNORED = "/.barkwave/\n/.snakemake/\n/.venv/\n/results\n"
+IGNORED = "/.barkwave/\n/.snakemake/\n/.venv/\n/results\n__pycache__/\n"
 STUDIES_FOR_OWN_DATA = ("animals", "field")
 
 

@@ -16,6 +16,8 @@ class ClipTransformer(TransformerMixin, BaseEstimator):
     sample_rate: int
     #: Samples handed to `_transform` at once; it bounds the memory of intermediate arrays.
     batch_samples: ClassVar[int] = 1 << 18
+    #: A feature that is much slower than most is divided among this many times more jobs.
+    effort: ClassVar[int] = 1
 
     def shape(self, samples: int) -> tuple[int, ...]:
         """One clip's result before flattening. Raises `BarkwaveError` for clips it cannot take."""

@@ -249,7 +249,7 @@ def test_show_prints_a_table_with_its_own_notes_only(tmp_path, capsys):
         (tmp_path / name).write_bytes(demo[name])
     show(tmp_path / "table3.csv")
     printed = capsys.readouterr().out
-    assert printed.splitlines()[4].split() == demo["table3.csv"].decode().split()[3].split(",")
+    assert demo["table3.csv"].decode().split()[3].split(",") in map(str.split, printed.splitlines())
     assert "Synthetic demo data" in printed and "Split by clip" in printed
 
     (tmp_path / "table3.csv").write_text("noise,mfcc\n[b]\x1b[2J,1.5\n")

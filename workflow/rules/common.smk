@@ -5,6 +5,7 @@ import sys
 
 from snakemake.settings.enums import Quietness
 
+from barkwave.core.collector import without_collecting
 from barkwave.errors import BarkwaveError
 from barkwave.runner import listing
 from barkwave.runner.config import load_config
@@ -12,7 +13,11 @@ from barkwave.runner.plan import Plan
 
 # A job's output lists the artifacts that it stored. The key in its path covers the parameters,
 # recordings and code behind them, so the job is due exactly when that file is missing.
-RUN_JOB = "{params.python:q} -m barkwave.runner.worker {output:q} {log:q}"
+# Without these variables, Linux would take back each batch's memory and hand it out again.
+RUN_JOB = (
+    "MALLOC_TOP_PAD_=64000000 MALLOC_MMAP_THRESHOLD_=32000000 "
+    "{params.python:q} -m barkwave.runner.worker {output:q} {log:q}"
+)
 
 
 def plainly(question):
@@ -20,7 +25,8 @@ def plainly(question):
 
     def ask(*arguments):
         try:
-            return question(*arguments)
+            with without_collecting():
+                return question(*arguments)
         except (BarkwaveError, OSError) as error:
             print(f"barkwave: {error}", file=sys.stderr, flush=True)
             os._exit(1)

@@ -6,6 +6,8 @@ rule classify:
         ".barkwave/jobs/{study,[^/]+}/classify/{recipe}/{fits}.{key}.json",
     log:
         ".barkwave/logs/{study}/classify/{recipe}/{fits}.{key}.log",
+    # A fit that has a job to itself is a slow one, and should not be left until last.
+    priority: lambda wildcards: int("-" not in wildcards.fits)
     threads: 1
     resources:
         mem_mb=more_each_try(4000),

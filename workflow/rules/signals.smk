@@ -42,6 +42,8 @@ rule features:
         ".barkwave/jobs/{study,[^/]+}/features/{feature}/{scenes}.{key}.json",
     log:
         ".barkwave/logs/{study}/features/{feature}/{scenes}.{key}.log",
+    # Work that had to be divided is slow, and should not be left until last.
+    priority: lambda wildcards: int(wildcards.scenes != "all-scenes")
     threads: 1
     resources:
         mem_mb=more_each_try(2000),

@@ -26,6 +26,7 @@ class BarkProjection(SpectrogramProjection):
     """
 
     batch_samples = 1 << 17
+    effort = 2
 
     wavelet: str = "db2"
 

@@ -28,6 +28,8 @@ class Embedding(ClipTransformer):
     output.
     """
 
+    effort = 10
+
     sample_rate: int = 32000
     model: Path | None = None
     model_rate: Annotated[int, Ge(1000), Le(384_000)] = 48000

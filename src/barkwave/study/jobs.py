@@ -182,11 +182,11 @@ class Jobs:
         distinct = {digest(_training(each)): each for each in sharing.values()}
         noise = self.training_noise if any(map(learns_from_noise, sharing.values())) else []
         scenes = [CLEAN, *self.graph.scenes] if recipe.store_features else [CLEAN]
-        jobs = []
-        for (part_name, title), some, part in self._divide(stage, scenes):
+        jobs, users = [], ", ".join(sharing) if len(sharing) <= 3 else f"{len(sharing)} recipes"
+        for (part_name, title), some, part in self._divide(stage, scenes, method.build().effort):
             inputs = [*self._within(earlier, some), *noise * (CLEAN in some)]
             goals = partial(self._in_scenes, list(distinct.values()), some)
-            title = f"{method.name} for {', '.join(sharing)}, {title}"
+            title = f"{method.name} for {users}, {title}"
             named = f"{_safe(method.name)}/{part_name}", title
             jobs.append(self.add(stage, *named, inputs, goals, [chain, *distinct], part, some))
         return jobs + self._mix * (not recipe.store_features)
@@ -256,10 +256,10 @@ class Jobs:
                     yield from (graph.signals.features(each, audio) for each in bound)
 
     def _divide(
-        self, stage: Stage, scenes: list[str]
+        self, stage: Stage, scenes: list[str], effort: int = 1
     ) -> Iterator[tuple[tuple[str, str], list[str], tuple[int, int]]]:
         """Each job's names, scenes and part. Small scenes share a job, and large ones have many."""
-        sizes = {scene: self._samples(scene) / JOB_SIZE[stage] for scene in scenes}
+        sizes = {scene: effort * self._samples(scene) / JOB_SIZE[stage] for scene in scenes}
         count = _count(sum(sizes.values()), len(scenes))
         for some in (group.tolist() for group in np.array_split(scenes, count)):
             name = "all scenes" if count == 1 < len(scenes) else "+".join(some)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # It loads scipy.fft on first use, so jobs that only list the demo start sooner.
 from numpy.typing import NDArray
-from scipy.fft import irfft
 
 from barkwave.hints import Floats
 
@@ -109,7 +109,7 @@ class Bed(NamedTuple):
             draws = np.random.default_rng(rng.integers(1 << 62)).random(2 * len(gain), np.float32)
             spectrum = np.zeros(rate + 1, np.complex64)
             spectrum[1 : len(gain) + 1] = (draws - 0.5).view(np.complex64) * gain
-            return irfft(spectrum) * fade
+            return scipy.fft.irfft(spectrum) * fade
 
         current, elapsed = grain(), 0
         while True:
