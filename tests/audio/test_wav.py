@@ -14,6 +14,9 @@ TRAILERS = {
     "unpadded": chunk(b"wamd", b"\xff" * 31, pad=False) + guano("Timestamp: 2024-05-01T22:00:00"),
     "unknown chunk": chunk(b"acme", SAMPLES[:5000]),
     "id3v1": b"TAG" + b"A title".ljust(124, b"\0") + b"\xff",
+    "id3v2": b"ID3\3\0\0\0\0\x27\x08" + SAMPLES[:5000],
+    "padded": guano("Timestamp: 2024-05-01T22:00:00") + bytes(700),
+    "cut short": guano("Timestamp: 2024-05-01T22:00:00", "Note: " + "x" * 2000)[:-40],
 }
 
 
@@ -40,9 +43,34 @@ def test_padding_text_and_half_a_chunk_are_not_sound(tmp_path, after):
     assert pcm(read(saved(tmp_path, wav(SAMPLES, after=after)))) == SAMPLES
 
 
-def test_zeros_that_a_recorder_never_reached_are_not_counted(tmp_path):
-    path = saved(tmp_path, wav(SAMPLES, after=bytes(3_000_000), stated=44))
+@pytest.mark.parametrize("filling", [b"\0", b"\xff"])
+def test_filling_that_a_recorder_never_reached_is_not_counted(tmp_path, filling):
+    path = saved(tmp_path, wav(SAMPLES, after=filling * 3_000_000, stated=44))
     assert pcm(read(path)) == SAMPLES
+
+
+def test_a_chunk_is_not_sound_though_junk_follows_the_file(tmp_path):
+    content = wav(SAMPLES, after=TRAILERS["unknown chunk"]) + b"\x81" * 30
+    assert pcm(read(saved(tmp_path, content))) == SAMPLES
+
+
+@pytest.mark.parametrize(("stated", "silence"), [(44, 200_000), (None, 3000)])
+def test_a_call_in_digital_silence_is_not_taken_for_text(tmp_path, stated, silence):
+    samples = bytes(silence) + b"Loud" + SAMPLES[:400]
+    assert pcm(read(saved(tmp_path, wav(samples, stated=stated)))) == samples
+
+
+def test_quiet_8_bit_sound_with_an_offset_is_not_taken_for_text(tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", noise(3000) / 20 - 0.15, RATE, "PCM_U8")
+    assert path.read_bytes()[44:].isalpha() and len(read(path)) == 3000
+
+
+def test_a_compressed_wav_with_a_stale_size_is_named_and_not_cut_short(tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", noise(20000), RATE, "IMA_ADPCM")
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<I", content, content.index(b"data") + 4, 2048)
+    with pytest.raises(UnreadableAudio, match="longer than its header says"):
+        open_audio(saved(tmp_path, content))
 
 
 @pytest.mark.parametrize("stated", [len(SAMPLES), 0xFFFFFFFF])
@@ -65,7 +93,12 @@ def test_an_rf64_whose_sizes_were_never_written_is_read(tmp_path):
 
 @pytest.mark.parametrize("stated", [None, 0, 44, 0xFFFFFFFF])
 @pytest.mark.parametrize(
-    "rest", [b"", b"firmware 3.1".ljust(109, b"\0"), b"\x15\0\0\0SensorUid=00000123\x84" * 4]
+    "rest",
+    [
+        *(b"", b"ERR 42\r\n", b"firmware 3.1".ljust(109, b"\0"), b"No card\n" * 900),
+        b"\x15\0\0\0SensorUid=00000123\x84" * 4,
+    ],
+    ids=len,
 )
 def test_a_header_with_a_scrap_of_text_is_no_recording(tmp_path, stated, rest):
     with pytest.raises(UnreadableAudio, match="a header with no audio"):

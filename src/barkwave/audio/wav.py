@@ -37,6 +37,11 @@ _READ_BYTES = 1 << 20
 _SCRAP_BYTES = 1024  # a recorder that fails at once leaves less than this after the header
 _CHUNK_START = re.compile(rb"(?s)(?=[A-Za-z_][\w ]{3}...\0)")
 _METADATA = re.compile(rb"RIFF|LIST|guan|wamd|bext|iXML|JUNK|cue |id3 |ID3[ \2-\4]|APETAGEX")
+#: Metadata that is known by its first bytes alone, and so even if it was cut short or padded.
+_SIGNATURE = re.compile(
+    rb"(?s)guan....GUANO|LIST....(INFO|adtl)|iXML....<|(id3 ....)?ID3[\2-\4]\0\0\0|APETAGEX"
+)
+_TEXT_BYTES = b"\t\r\n" + bytes(range(32, 127))
 _TRIGGERED = re.compile(rb"AudioMoth.*(threshold|trigger)")
 _MARKER_BYTES = 512
 _MOST_QUIET_DAYS = 2
@@ -59,6 +64,10 @@ class Wav:
     def frames(self) -> int:
         first, _, count = self.runs[-1]
         return first + count
+
+    @property
+    def lossless(self) -> bool:
+        return not self.encoding.endswith("LAW")
 
     def decode(self, path: Path, start: int) -> Iterator[tuple[int, Floats]]:
         """From frame `start` on, pieces of shape (channels, frames), each with its first frame."""
@@ -115,6 +124,11 @@ def open_wav(path: Path) -> tuple[Wav | None, str]:
         number, channels, rate, bits, extended = struct.unpack_from(f"{order}HHI6xH8xH", form)
         width = (bits + 7) // 8
         encoding = _ENCODINGS.get((extended if number == _EXTENSIBLE else number, width))
+        if not encoding and end > offset + stated + _SCRAP_BYTES:
+            raise BarkwaveError(
+                "compressed, and longer than its header says: convert it with FFmpeg's "
+                "option -ignore_length 1"
+            )
         if not encoding or not channels:
             return None, text.decode(errors="replace")
         runs = [(0, offset, (end - offset) // (width * channels))]
@@ -154,17 +168,19 @@ def _end_of_samples(file: BinaryIO, offset: int, stated: int, size: int) -> tupl
         if after < end:
             end = after
         elif after - end > _READ_BYTES or not _is_text(_read(file, end, after - end)):
-            end = _without_zeros(file, end, after)
+            end = _without_filling(file, end, after)
         if end - offset < _SCRAP_BYTES:
             end = offset
-    if end - offset < 4 * _SCRAP_BYTES and _is_text(_read(file, offset, end - offset)):
+    if end - offset < 64 * _SCRAP_BYTES and _is_text(_read(file, offset, end - offset)):
         end = offset
     return end, after
 
 
 def _metadata_follows(file: BinaryIO, at: int, size: int) -> bool:
     named = _METADATA.match(_read(file, at, 9).removeprefix(b"\0"))
-    return size - at < 2 or bool(named) or _chunks_reach(file, at, size)
+    stated_size = 8 + struct.unpack(f"{_byte_order(file)}I", _read(file, 4, 4))[0]
+    ends = (size, min(size, stated_size))
+    return size - at < 2 or bool(named) or any(_chunks_reach(file, at, end) for end in ends)
 
 
 def _start_of_metadata(file: BinaryIO, offset: int, size: int) -> int:
@@ -172,14 +188,15 @@ def _start_of_metadata(file: BinaryIO, offset: int, size: int) -> int:
     tail = _read(file, tail_at, _READ_BYTES)
     end = size - 128 if tail[-128:].startswith(b"TAG") else size  # an ID3v1 tag
     places = (tail_at + found.start() for found in _CHUNK_START.finditer(tail))
-    return next((at for at in places if _chunks_reach(file, at, end)), end)
+    start = next((at for at in places if _chunks_reach(file, at, end)), end)
+    return min(start, tail_at + found.start()) if (found := _SIGNATURE.search(tail)) else start
 
 
-def _without_zeros(file: BinaryIO, start: int, end: int) -> int:
-    """Where recording stopped, in a file that the recorder had first filled with zeros."""
+def _without_filling(file: BinaryIO, start: int, end: int) -> int:
+    """Where recording stopped, in a file that the recorder had first filled with 0 or 0xFF."""
     for last in range(end, start, -_READ_BYTES):
         first = max(start, last - _READ_BYTES)
-        if count := len(_read(file, first, last - first).rstrip(b"\0")):
+        if count := len(_read(file, first, last - first).rstrip(b"\0\xff")):
             return end if end - first - count < _SCRAP_BYTES else first + count
     return start
 
@@ -190,8 +207,11 @@ def _chunks_reach(file: BinaryIO, at: int, end: int) -> bool:
 
 
 def _is_text(data: bytes) -> bool:
-    strange = len(re.findall(rb"[^\0\t\r\n -~]", data))
-    return strange <= len(data) // 5 and bool(re.search(rb"[A-Za-z]{4}", data))
+    """Zeros do not count, as they pad text but are also digital silence."""
+    filled = data.replace(b"\0", b"")
+    mostly = len(filled.translate(None, _TEXT_BYTES)) <= len(filled) // 10
+    spaced = len(filled) < 256 or re.search(rb"[\s=,]", filled)  # quiet 8-bit sound is all letters
+    return bool(mostly and spaced and re.search(rb"[A-Za-z]{4}|\A[ -~\s]{4,}\0*\Z", data))
 
 
 def _runs_between_markers(file: BinaryIO, offset: int, end: int) -> Iterator[tuple[int, int, int]]:
