@@ -9,13 +9,15 @@ _DATED = re.compile(
     r"""(?<!\d) (?P<year>(?:19|20|21)\d\d) [-_.]? (?P<month>\d\d) [-_.]?
     (?P<day>\d\d|\ \d(?=T))  # one Frontier Labs firmware writes a space for a zero
     (?:_T|[-_T\ $])? (?P<hour>\d\d) [-_.:h]? (?P<minute>\d\d)
-    (?: [-_.:m]? (?P<second>\d\d) (?: (?:\.|_(?=\d{3}(?!\d))) (?P<fraction>\d{1,9}) )? )? (?!\d)""",
+    (?: [-_.:m]? (?P<second>\d\d)
+    (?: (?:\.|_(?=\d{3}(?!\d))|(?=\d{6}[-+]\d{4})) (?P<fraction>\d{1,9}) )? )? (?!\d)""",
     re.X,
 )
 #: What follows a time in a name may also be a counter or a latitude, so only real zones count.
 _ZONE_IN_NAME = re.compile(
-    r"""[_\ ]? \(? (?: (?:UTC)? (?P<sign>\+|-(?!00)) (?P<hours>0\d|1[0-4]) :? (?P<minutes>00|30|45)
-    (?!\.?\d) | (?:Z|UTC) (?![A-Za-z]|[-+]\d) )""",
+    r"""[_\ ]? \(? (?: (?P<utc>UTC)? (?P<sign>\+|-(?!00)) (?P<hours>0\d|1[0-4]|(?(utc)\d|(?!)))
+    (?: [:_]? (?P<minutes>00|30|45) | (?(utc)|(?!)) ) (?!\.?\d)  # minutes may be left out after UTC
+    | (?:Z|UTC) (?![A-Za-z]|[-+]\d) )""",
     re.X,
 )
 _ZONE = re.compile(r" ?(?:(?:UTC)?(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?!\d)|Z|UTC)")
