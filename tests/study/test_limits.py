@@ -21,6 +21,7 @@ def test_a_hop_under_a_hundredth_of_a_clip_is_refused_before_any_work(graph_of):
         graph_of(recipes={"mine": recipe | {"more_clips": {"per_recording": 9, "hop": 1e-9}}})
     assert not Path(".barkwave/store").exists()
     assert graph_of(clips={"seconds": 0.7, "hop": 0.007}).framing.hop == 56
+    assert len(graph_of(clips={"seconds": "whole", "hop": 0.01}).table) == 9
 
 
 class Hours:

@@ -16,8 +16,8 @@ MOST_SAMPLES_A_RECORDING = 1 << 31
 def require_bounded(study: Study, recordings: Sequence[Recording]) -> None:
     """Check the study's own clips, and each recipe's `more_clips`."""
     clips = study.clips
-    longest = max((each.sound.seconds for each in recordings), default=0)
-    seconds = longest if clips.seconds == "whole" else clips.seconds
+    if (seconds := clips.seconds) == "whole":
+        return  # Each recording is one clip, whatever the hop.
     if not 16 <= round(seconds * study.sample_rate) <= MAX_CLIP_SAMPLES:
         return  # The graph refuses such a clip, and says what lengths are allowed.
     count = None if clips.per_recording == "all" else clips.per_recording
