@@ -41,6 +41,8 @@ def distinct(paths):
         ("flac", RATE, "PCM_16"),
         ("wav", RATE, "PCM_U8"),
         ("wav", RATE, "FLOAT"),
+        ("wav", RATE, "ULAW"),
+        ("wav", RATE, "IMA_ADPCM"),
         ("wav", 8000, None),
         ("aiff", 44100, None),
         ("mp3", 22050, None),
@@ -76,15 +78,28 @@ def test_a_quieter_padded_stereo_copy_after_long_silence_is_found(tmp_path):
         lambda n: hiss(n),
         lambda n: hiss(n, 0.05),
         lambda n: call(1000) + hiss(n, level=0.003),
+        lambda n: call(1000) + hiss(n, level=0.0002),
+        lambda n: hiss(99, level=0.2) + hiss(n, level=0.001),
         lambda n: call(1000 + 40 * n) + hiss(0),
         lambda n: 0.5 * np.sin(np.arange(RATE) * (0.3 + 0.01 * n)),
         lambda n: np.concatenate([np.zeros(10 * RATE), hiss(n, 1)]),
         lambda n: np.concatenate([call(1000, 3) + hiss(99, 3), hiss(n)]),
     ],
-    ids=["hiss", "brief", "one call", "one hiss", "tones", "silence first", "one announcement"],
+    ids=[
+        *("hiss", "brief", "one call", "faint hiss", "one roar", "one hiss", "tones"),
+        *("silence first", "one announcement"),
+    ],
 )
 def test_different_recordings_of_one_length_stay_apart(tmp_path, make):
     assert distinct([write(tmp_path / f"{n}.wav", make(n)) for n in range(12)]) == 12
+
+
+def test_copies_are_paired_among_recordings_of_one_call_over_faint_hiss(tmp_path):
+    sounds = [hiss(99, 1, 0.2) + hiss(n, 1, 0.001) for n in range(20)]
+    paths = [write(tmp_path / f"{n}.wav", x) for n, x in enumerate(sounds)]
+    paths += [write(tmp_path / f"{n}.flac", x / 2, subtype="PCM_24") for n, x in enumerate(sounds)]
+    names = originals(index_files(paths))
+    assert names[:20] == names[20:] and len(set(names)) == 20
 
 
 def test_copies_share_a_group_and_differing_labels_are_named(tmp_path):

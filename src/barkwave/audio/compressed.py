@@ -46,6 +46,7 @@ class Compressed:
     sample_rate: int
     channels: int
     frames: int
+    lossless: bool
     origin: int  # the time of frame 0, which comes after the encoder's delay
     marks: tuple[Mark, ...]  # none unless it is an MP3
 
@@ -121,11 +122,12 @@ def open_compressed(path: Path) -> tuple[Compressed, str, list[tuple[int, int, s
             junk = np.count_nonzero(np.frombuffer(last[-1], np.uint8))
             if junk > _MOST_TAG_BYTES + 4 * channels * last[-1].duration:
                 lost.append((end, end + junk / bytes_a_frame, _LEFT_OUT))
+        lossless = not stream.codec_context.codec.lossy
         tags = stream.container.metadata | stream.metadata
     text = "\n".join(f"{key}: {value}" for key, value in tags.items())
     doubts = [(round((a - origin) * scale), round((b - origin) * scale), why) for a, b, why in lost]
     frames = max(0, round((end - origin) * scale))
-    return Compressed(rate, channels, frames, origin, tuple(marks)), text, doubts
+    return Compressed(rate, channels, frames, lossless, origin, tuple(marks)), text, doubts
 
 
 @contextmanager

@@ -47,7 +47,8 @@ def index_files(paths: Sequence[Path], index: Path | None = None) -> list[AudioF
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
         for start in range(0, len(stale), 256):
             batch = stale[start : start + 256]
-            entries.update(zip(map(str, batch), pool.map(_inspect, batch), strict=True))
+            mapper = pool.map if any(map(_is_large, batch)) else map
+            entries.update(zip(map(str, batch), mapper(_inspect, batch), strict=True))
             if index and time.monotonic() - saved > _SAVE_EVERY_S:
                 _save(index, entries)
                 saved = time.monotonic()
@@ -70,6 +71,13 @@ def _is_current(entry: _Entry | None, path: Path) -> bool:
         return False
 
 
+def _is_large(path: Path) -> bool:
+    """Threads hash large files side by side. With small ones they only wait for each other."""
+    with suppress(OSError):
+        return path.stat().st_size > 1 << 18
+    return False
+
+
 def _inspect(path: Path) -> _Entry:
     try:
         if not path.is_file():
@@ -77,8 +85,8 @@ def _inspect(path: Path) -> _Entry:
         now, stamp = time.time_ns(), stamp_of(path)
         audio = open_audio(path)
         digest = digest_of(path)
-        problem = "silent" if audio.is_silent() else ""
-        sketch = "" if problem else b64encode(fingerprint(audio)).decode()
+        sketch = b64encode(fingerprint(audio)).decode()
+        problem = "" if sketch else "silent"
     except OSError as error:
         return _Entry(problem=f"cannot be read ({error.strerror})")
     except UnreadableAudio as error:
