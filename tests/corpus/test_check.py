@@ -33,6 +33,7 @@ def test_a_sound_corpus_is_described_and_has_no_warnings(root):
     make(root, "background", 1, rate=4000)
     result = check(root)
     assert (result.recordings, result.groups, result.seconds, result.warnings) == (7, 7, 7, ())
+    assert "7 by file" in result.grouping
     assert result.classes[2] == ("owl", 3, 3, 0, 3, 1, 1, (16000,))
 
 

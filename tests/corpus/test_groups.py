@@ -15,7 +15,7 @@ def grouped(root, *names, header="", **options):
     groups = defaultdict(set)
     for each in corpus.recordings:
         groups[each.group].add(paths.index(each.path))
-    return sorted(groups.values(), key=min), " ".join(corpus.notes)
+    return sorted(groups.values(), key=min), " ".join([corpus.grouping, *corpus.notes])
 
 
 def test_a_day_runs_from_noon_to_noon_across_class_folders_and_daily_folders(tmp_path):
@@ -28,7 +28,7 @@ def test_a_day_runs_from_noon_to_noon_across_class_folders_and_daily_folders(tmp
         "owl/west/20240302_040000.wav",
     )
     assert groups == [{0, 1, 2}, {3}, {4}]
-    assert "3 by folder and day (noon to noon)" in notes and "flatter" not in notes
+    assert "5 by folder and day (noon to noon)" in notes and "flatter" not in notes
 
 
 def test_a_serial_number_comes_before_the_folder(tmp_path):
@@ -44,7 +44,8 @@ def test_a_serial_number_comes_before_the_folder(tmp_path):
 def test_files_with_no_clock_go_by_subfolder_or_else_stand_alone(tmp_path):
     names = ["owl/east/1.wav", "fox/east/2.wav", "owl/3.wav", "owl/4.wav", "fox/5.wav"]
     groups, notes = grouped(tmp_path, *names)
-    assert groups == [{0, 1}, {2}, {3}, {4}] and "no clock" in notes
+    assert groups == [{0, 1}, {2}, {3}, {4}]
+    assert "3 by file (they state no recorder or time), 2 by folder (they have no clock)" in notes
 
 
 def test_group_comes_before_site_and_site_before_day(tmp_path):

@@ -46,7 +46,7 @@ def assemble(
         members.append(Member(item, sound))
     members = _undisputed(members, skipped)
     copies = _sets_of(originals([sound for _, sound in members]))
-    groups, notes = choose_groups(members, copies, folds, least_groups)
+    groups, grouping, notes = choose_groups(members, copies, folds, least_groups)
     # A path that is listed twice is one recording.
     listed = {each.item.path: (each, group) for each, group in zip(members, groups, strict=True)}
     paths = (tuple(dict.fromkeys(members[at].item.path for at in same)) for same in copies)
@@ -56,6 +56,7 @@ def assemble(
         (*dict.fromkeys(draft.sources), *files),
         (*draft.notes, *notes, *_mislabelled(members, copies), *_doubts(members)),
         tuple(same for same in paths if len(same) > 1),
+        grouping,
     )
     _require_audio(root, draft, spelling, corpus)
     return corpus

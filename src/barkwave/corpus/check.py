@@ -43,6 +43,7 @@ class Check:
     classes: tuple[ClassSummary, ...]
     skipped: tuple[Skipped, ...]
     warnings: tuple[Problem, ...]
+    grouping: str  # how the groups were chosen
 
 
 def check(
@@ -76,6 +77,7 @@ def check(
         tuple(_summary(label, parts) for label, parts in classes.items()),
         corpus.skipped,
         tuple(warnings),
+        corpus.grouping,
     )
 
 

@@ -22,6 +22,8 @@ def print_check(result: Check, console: Console | None = None) -> None:
         soft_wrap=True,
     )
     console.print(_classes(result))
+    if result.grouping:
+        console.print(_plain(result.grouping), soft_wrap=True)
     reasons: dict[str, list[str]] = {}
     for path, reason in result.skipped:
         reasons.setdefault(reason, []).append(path)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -26,8 +26,8 @@ class Member(NamedTuple):
 
 def choose_groups(
     members: Sequence[Member], copies: Sequence[Sequence[int]], folds: int, least: int
-) -> tuple[list[str], list[str]]:
-    """Each member's group, and sentences that say how the groups were chosen.
+) -> tuple[list[str], str, list[str]]:
+    """Each member's group, a sentence on how they were chosen, and warnings of any step down.
 
     Each of `copies` lists members that hold one sound. A class with fewer than `least` groups
     steps down to finer ones. The other classes keep theirs, so one rare class cannot flatter all.
@@ -67,13 +67,14 @@ def choose_groups(
                 f"{', …' * (len(parted) > 10)}, so those recordings are grouped by {fine}. "
                 f"One {coarse} {_FLATTERS}"
             )
+    described = _described(members, names, choices)
     # A recording that shares its day with no other is known by its path.
     sizes = Counter(names)
     names = [
         item.path if sizes[name] == 1 and name not in (item.group, item.site) else name
         for item, name in zip(items, names, strict=True)
     ]
-    return _joined(names, copies), [*_described(members, names), *notes]
+    return _joined(names, copies), described, notes
 
 
 def _classes(item: Item) -> set[str]:
@@ -110,16 +111,17 @@ def _joined(names: list[str], copies: Sequence[Sequence[int]]) -> list[str]:
     return [leader.get(name, name) for name in names]
 
 
-def _described(members: Sequence[Member], names: list[str]) -> Iterator[str]:
-    """Nothing is said where a manifest gives the groups, or each recording is its own."""
+def _described(members: Sequence[Member], names: list[str], choices: list[tuple[str, ...]]) -> str:
+    """Nothing is said where a manifest gives the groups."""
     ways: Counter[str] = Counter()
-    for (item, sound), name in zip(members, names, strict=True):
+    for (item, sound), name, (_, day, _) in zip(members, names, choices, strict=True):
         if name == item.site:
             ways["by site"] += 1
-        elif name not in (item.group, item.path):
-            day = "and day (noon to noon)" if sound.start else "(they have no clock)"
+        elif name == item.path != item.group:
+            ways["by file" + " (they state no recorder or time)" * (day == name)] += 1
+        elif not item.group:
+            when = "and day (noon to noon)" if sound.start else "(they have no clock)"
             place = "site" if item.site else "recorder" if sound.recorder else "folder"
-            ways[f"by {place} {day}"] += 1
-    if ways:
-        parts = ", ".join(f"{count:,} {way}" for way, count in sorted(ways.items()))
-        yield f"Recordings with no `group` in a manifest are grouped: {parts}."
+            ways[f"by {place} {when}"] += 1
+    parts = ", ".join(f"{count:,} {way}" for way, count in sorted(ways.items()))
+    return parts and f"Recordings with no `group` in a manifest are grouped: {parts}."

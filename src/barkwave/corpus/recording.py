@@ -63,7 +63,9 @@ class Corpus:
     skipped: tuple[Skipped, ...] = ()
     #: Every file and folder that was read or looked for: if none changes, nor does the corpus.
     sources: tuple[Path, ...] = ()
-    #: Sentences that belong beside every result, such as how the recordings were grouped.
+    #: Sentences that belong beside every result, such as a warning of groups that may leak.
     notes: tuple[str, ...] = ()
     #: The paths of each set of recordings that hold one sound, in any format.
     copies: tuple[tuple[str, ...], ...] = ()
+    #: A sentence on how the groups were chosen, or "" if a manifest gives them all.
+    grouping: str = ""

@@ -32,7 +32,7 @@ class Sources:
         with about("corpus"):
             self.corpus = corpus = self._corpus()
             #: Sentences that belong beside every result, such as how recordings were grouped.
-            self.notes: list[str] = list(corpus.notes)
+            self.notes: list[str] = [*filter(None, [corpus.grouping]), *corpus.notes]
             self.background = [each for each in corpus.recordings if each.label == BACKGROUND]
             self.recordings = [each for each in corpus.recordings if each.label != BACKGROUND]
             self.labels = {label for each in self.recordings for label in _classes(each)}
