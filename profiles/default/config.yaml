@@ -1,8 +1,6 @@
 # barkwave takes a lock of its own, which a killed run does not leave behind.
 nolock: true
 rerun-incomplete: true
-# Keys and checksums decide what is out of date. The rules signal it with a time stamp.
-rerun-triggers: [mtime]
 scheduler: greedy
 # Each job prints one line of its own. -n and -p show Snakemake's lines too.
 quiet: [rules, progress, host]

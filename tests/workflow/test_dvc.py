@@ -162,7 +162,10 @@ def test_no_command_loses_a_model_or_a_users_output(repository, tmp_path):
     before = published(ours)
     call(ours, "dvc", "checkout")
     assert published(ours) == before and {model, notes} <= before.keys()
+    with (ours / ".dvcignore").open("a") as ignored:
+        ignored.write("*.tmp\n")
     call(ours, "dvc", "repro")
+    assert (ours / ".dvcignore").read_text() == "*.tmp\n"
     commit(ours, "A model")
     call(ours, "dvc", "push")
 

@@ -123,6 +123,10 @@ def test_a_users_rule_and_method_join_the_workflow(project):
     (project / "methods/mine.py").write_text(OWN_FEATURE.replace("7", "9"))
     again = snakemake(project, width.relative_to(project))
     assert rules_run(again) == {"features", "report"} and width.read_text() == "9\n"
+    snakefile = project / "Snakefile"
+    snakefile.write_text(snakefile.read_text().replace("[0])", "[0] + 1)"))
+    assert not rules_run(snakemake(project, width.relative_to(project)))
+    assert width.read_text() == "10\n"
     snakemake(project)
     assert width.exists() and "mine" in (project / "results/animals/accuracy.csv").read_text()
 

@@ -29,9 +29,10 @@ FORMS = [
 def pattern(study: Study) -> str:
     """A regular expression for the names of these files, which leaves others to users' rules."""
     recipe = f"(?:{'|'.join(map(re.escape, [MIXED, *study.recipes]))})"
+    condition = rf"(?:{CLEAN}|.+_-?[\d.]+)"
     return (
-        rf"models/{recipe}\.barkwave|(?:enhanced|features|scores)/{recipe}/.+\.npz"
-        rf"|audio/{recipe}/.+/\d+\.wav"
+        rf"models/{recipe}\.barkwave|(?:enhanced|features|scores)/{recipe}/{condition}\.npz"
+        rf"|audio/{recipe}/{condition}/\d+\.wav"
     )
 
 

@@ -18,7 +18,8 @@ from barkwave.study.places import LOCAL, RESULTS, SHARED, files_in
 #: It stays if a run is killed, so that the next run also sees what that one wrote.
 WRITING_SINCE = LOCAL / "writing-since"
 IGNORE = Path(".dvcignore")
-HEADING = "# Not recorded yet, and so kept from `dvc pull`. `dvc repro` removes the lines below.\n"
+HEADING = "# Kept from `dvc pull` until `dvc repro` records them and removes these lines.\n"
+ENDING = "# End of barkwave's lines.\n"
 
 
 def begin_writing() -> None:
@@ -53,19 +54,25 @@ def give_copies(files: Collection[Path], mend_only: bool = False) -> None:
 
 
 def unhide() -> None:
-    if HEADING in (text := _ignored()):
-        IGNORE.write_text(text.partition(HEADING)[0], encoding="utf-8")
-        if not IGNORE.stat().st_size:
-            IGNORE.unlink()
+    own, hidden = _ignored()
+    if hidden and own:
+        IGNORE.write_text(own, encoding="utf-8")
+    elif hidden:
+        IGNORE.unlink()
 
 
 def _hide(paths: Iterable[str]) -> None:
-    lines = [re.sub(r"[^\w./-]", r"\\\g<0>", f"/{RESULTS}/{path}") for path in sorted(paths)]
-    own, _, hidden = _ignored().partition(HEADING)
-    if lines := [line for line in lines if line not in hidden.splitlines()]:
-        own += "\n" * (own[-1:] not in "\n")
-        IGNORE.write_text(own + HEADING + hidden + "\n".join([*lines, ""]), encoding="utf-8")
+    own, hidden = _ignored()
+    lines = {re.sub(r"[^\w./-]", r"\\\g<0>", f"/{RESULTS}/{path}") + "\n" for path in paths}
+    if lines - hidden:
+        IGNORE.write_text(
+            "".join([HEADING, *sorted(lines | hidden), ENDING, own]), encoding="utf-8"
+        )
 
 
-def _ignored() -> str:
-    return IGNORE.read_text(encoding="utf-8") if IGNORE.exists() else ""
+def _ignored() -> tuple[str, set[str]]:
+    """The user's own text in `.dvcignore`, and barkwave's lines."""
+    text = IGNORE.read_text(encoding="utf-8") if IGNORE.exists() else ""
+    before, _, rest = text.partition(HEADING)
+    hidden, _, after = rest.partition(ENDING)
+    return before + after, set(hidden.splitlines(keepends=True))

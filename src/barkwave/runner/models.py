@@ -15,18 +15,20 @@ from barkwave.study.stored import checksum_of
 KEPT = LOCAL / "models"
 
 
+def copy_new_models() -> None:
+    for path in filter(is_model, ours() - files_in(KEPT)):
+        copy(RESULTS / path, KEPT / path)
+
+
 def keep_models() -> None:
     """Put back a model that is gone, and move one that was replaced to `models/earlier/`."""
-    for path in sorted(filter(is_model, ours() | files_in(KEPT))):
+    copy_new_models()
+    for path in sorted(filter(is_model, files_in(KEPT))):
         model, kept = RESULTS / path, KEPT / path
-        if model.parent.name == "earlier":
-            continue
         if not model.exists():
             copy(kept, model)
             print(f"Put back {model}. To be rid of it, delete {kept} too.", file=sys.stderr)
-        elif not kept.exists():
-            copy(model, kept)
-        elif not filecmp.cmp(model, kept, shallow=False):
+        elif model.parent.name != "earlier" and not filecmp.cmp(model, kept, shallow=False):
             earlier = f"earlier/{model.stem}.{checksum_of(kept)[:8]}{model.suffix}"
             for folder in (model.parent, kept.parent):
                 copy(kept, folder / earlier)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from barkwave.study.places import CHECKED, JOBS, SHARED, SHARED_JOBS, STORE, copy, files_in, link
 from barkwave.study.stored import holds
@@ -14,7 +15,7 @@ def parse(job: str) -> tuple[str, str, str, str]:
     """The study, stage, name and key in the path of a job's output."""
     study, stage, rest = job.removeprefix(f"{JOBS}/").split("/", 2)
     name, key, _ = rest.rsplit(".", 2)
-    return study, stage, name, key
+    return study, stage, unquote(name), key
 
 
 def outcome(job: str | Path) -> dict[str, Any]:

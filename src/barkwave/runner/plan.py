@@ -23,7 +23,7 @@ from barkwave.report.paths import ALL
 from barkwave.runner import dvc_cache
 from barkwave.runner.conclusion import conclude
 from barkwave.runner.lock import wait_for_project
-from barkwave.runner.models import keep_models
+from barkwave.runner.models import copy_new_models, keep_models
 from barkwave.runner.outcome import adopt_shared, has_lost_files, outcome, parse
 from barkwave.runner.published import ours, withdraw
 from barkwave.runner.studies import Studies, announce_left_out
@@ -60,6 +60,8 @@ class Plan:
                 )
             dvc_cache.begin_writing()
             keep_models()
+        else:
+            copy_new_models()  # This may be a run of --delete-all-output.
         adopt_shared()
 
     def targets(self, *studies: str) -> list[str]:
@@ -84,7 +86,7 @@ class Plan:
         companions = [str(RESULTS / each) for each in self.studies.companions(path)]
         if self.is_current(path):
             self._date_back(job, file.stat().st_mtime_ns)
-            return [job, *map(ancient, companions)]
+            return [job, *map(ancient, [*companions, str(self._stamp)])]
         self._date_back(job, time.time_ns())
         return [job, *companions, self._newer_than(file)]
 
@@ -140,7 +142,7 @@ class Plan:
     @cached_property
     def _stamp(self) -> Path:
         """Snakemake passes over a newer input whose content it has seen, so this one is unique."""
-        with atomically(stamp := LOCAL / "out-of-date") as file:
+        with atomically(stamp := LOCAL / "now", durable=False) as file:
             file.write(uuid.uuid4().hex.encode())
         return stamp
 

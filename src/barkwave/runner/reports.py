@@ -1,5 +1,8 @@
 """The jobs that make a study's published files, and through them all its other jobs."""
 
+import re
+from urllib.parse import quote
+
 from barkwave.report.about import about
 from barkwave.report.outputs import output, usual_outputs
 from barkwave.report.page_view import shown_parameters, shown_versions
@@ -34,7 +37,9 @@ def report_job(jobs: Jobs, subject: str) -> Job:
     ]
     goals = lambda: [each.view(graph) for each in outputs]  # noqa: E731
     title = "all tables and figures" if subject == ALL else subject
-    return jobs.add("report", subject, title, [*inputs, jobs.bands], goals, settings)
+    # Snakemake would take the braces of a scene's name for a wildcard.
+    name = re.sub("[{}%]", lambda found: quote(found[0]), subject)
+    return jobs.add("report", name, title, [*inputs, jobs.bands], goals, settings)
 
 
 def extra_called(study: Study, name: str) -> Needs | Extra:
