@@ -12,6 +12,7 @@ import studies
 BENCHMARKS = {
     "steps": steps.run,
     "table3": table3.run,
+    "versions": table3.versions,
     "recipes": studies.recipes,
     "demos": studies.demos,
     "scale": scale.run,
@@ -21,6 +22,7 @@ parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
 parser.add_argument("benchmark", nargs="?", default="steps", choices=BENCHMARKS)
 parser.add_argument("--corpus", type=Path, help="real recordings, in place of the demo")
 parser.add_argument("--noise", type=Path, help="real test noise, in place of the demo's")
+parser.add_argument("--earlier", type=Path, help="a checkout of another version")
 parser.epilog = " ".join(f"{name}: {run.__doc__}" for name, run in BENCHMARKS.items())
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import time
 from pathlib import Path
 
@@ -34,7 +35,7 @@ def grow(times: int) -> float:
         noise = {"scenes": ["wind"], "snr_db": [-5, 5]}
         study = overriding(demo=demo, clips={"per_recording": 5}, noise=noise, repeats=1)
         cost = snakemake(TABLE3, *study)
-        logs = Path(".barkwave/logs").glob("*/features/*.log")
+        logs = Path(".barkwave/logs").glob("animals/features/*/*.log")
         features = sum(float(log.read_text().split()[-2]) for log in logs)
         clips = len(Path("results/animals/clips.csv").read_text().splitlines()) - 1
         print(
@@ -60,12 +61,12 @@ def many_recordings() -> None:
         write_recordings(Path("data/many"))
         time.sleep(3)  # the index distrusts files that changed a moment ago
         study = overriding(corpus="data/many")
-        first, second = (snakemake(TABLE3, "--dry-run", *study) for _ in range(2))
+        first = snakemake(TABLE3, "--dry-run", *study)
         print(f"{RECORDINGS:,} recordings: indexed in {first.seconds:.0f} s")
-        print(f"  the DAG up to the split then takes {second.seconds:.1f} s", flush=True)
-        snakemake("results/animals/clips.csv", *study)
-        whole = snakemake(TABLE3, "--dry-run", *study)
-        print(f"  and the whole DAG {whole.seconds:.1f} s, in {whole.peak_gb:.2f} GB")
+        shutil.rmtree(".barkwave/plans")
+        anew, remembered = (snakemake(TABLE3, "--dry-run", *study) for _ in range(2))
+        print(f"  the DAG then takes {anew.seconds:.1f} s, in {anew.peak_gb:.2f} GB,")
+        print(f"  and {remembered.seconds:.1f} s while nothing changes")
 
 
 def write_recordings(folder: Path, samples: int = 400) -> None:

@@ -15,6 +15,7 @@ from barkwave.features import MFCC, PNCC
 from barkwave.study.store import Store
 
 SAMPLED_TREES = 50
+ROUNDS = 2
 
 
 def run(options) -> None:
@@ -29,6 +30,22 @@ def run(options) -> None:
     print(f"  {SAMPLED_TREES} trees a forest; decoding and mixing are not counted")
     print(f"ratio: {plain / ours.seconds:.1f}×, or {plain / 2 / ours.seconds:.1f}× were the script")
     print("  to use both cores perfectly")
+
+
+def versions(options) -> None:
+    """a cold Table 3 beside that of the checkout named by --earlier."""
+    earlier = {"PYTHONPATH": str(options.earlier.resolve() / "src")}
+    seconds = {"earlier": [], "now": []}
+    for name in ROUNDS * list(seconds):
+        with scratch_project(options.corpus, options.noise):
+            variables = {"NUMBA_CACHE_DIR": str(Path("numba").resolve())}
+            cost = snakemake(
+                "results/table3.csv", **variables, **earlier if name == "earlier" else {}
+            )
+            seconds[name].append(cost.seconds)
+            print(f"{name}: {cost.seconds:.1f} s, {cost.peak_gb:.2f} GB, cache {store_gb():.2f} GB")
+            print(Path("results/table3.csv").read_text(), flush=True)
+    print(f"now takes {sum(seconds['now']) / sum(seconds['earlier']):.2f} times as long")
 
 
 def plain_seconds(graph) -> float:
