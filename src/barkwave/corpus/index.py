@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import time
-import uuid
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from barkwave.audio.read import Doubt, UnreadableAudio, open_audio
-from barkwave.core.files import Stamp, digest_of, stamp_of
+from barkwave.core.files import Stamp, atomically, digest_of, stamp_of
 from barkwave.corpus.audio_file import AudioFile
 from barkwave.corpus.fingerprint import fingerprint
 
@@ -125,11 +124,6 @@ def _save(index: Path, entries: dict[str, _Entry]) -> None:
     # Another run may have added entries meanwhile. Any entry is safe: its stamp vouches for it.
     merged = _load(index) | entries
     body = json.dumps({path: entry for path, entry in merged.items() if entry.stamp}).encode()
-    partial = index.with_name(f".{index.name}.{uuid.uuid4().hex}")
-    with suppress(OSError):  # a full or read-only disk costs only time
-        index.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(_seal(body) + b"\n" + body)
-            partial.replace(index)
-        finally:
-            partial.unlink(missing_ok=True)
+    # A full or read-only disk costs only time, and the seal catches what a power cut leaves.
+    with suppress(OSError), atomically(index, durable=False) as file:
+        file.write(_seal(body) + b"\n" + body)
