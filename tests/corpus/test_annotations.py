@@ -220,3 +220,11 @@ def test_a_channel_that_a_file_lacks_is_refused_unless_it_is_mono(root):
     stereo(root / "a.wav")
     with pytest.raises(BarkwaveError, match=r"channel 3 of a\.wav, which has 2"):
         open_corpus(root)
+
+
+@pytest.mark.parametrize("row", ["0.5,1.75,owl", "0,5;1,75;owl"])
+def test_audacity_labels_without_tabs_are_named_and_not_passed_over(tmp_path, row):
+    record(tmp_path, "dusk.wav")
+    (tmp_path / "dusk.txt").write_text(row)
+    with pytest.raises(BarkwaveError, match=r"dusk.txt \(Audacity labels need tabs"):
+        open_corpus(tmp_path)

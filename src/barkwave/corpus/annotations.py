@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from barkwave.corpus import birdnet
-from barkwave.corpus.audacity import is_audacity, read_audacity
+from barkwave.corpus.audacity import is_audacity, lacks_tabs, read_audacity
 from barkwave.corpus.draft import Mark
 from barkwave.corpus.folders import Listing, loosely
 from barkwave.corpus.raven import (
@@ -80,6 +80,8 @@ def find_annotations(root: Path, listing: Listing) -> Annotations:
         selections = name.lower().endswith(".selections.txt") or is_raven(head)
         csv = birdnet.is_csv(name, head)
         if not (selections or csv or is_audacity(head) or birdnet.is_track(name)):
+            if name.lower().endswith(".txt") and lacks_tabs(head):
+                found.skipped.append(Skipped(name, "Audacity labels need tabs between columns"))
             continue
         finder = finder or _Finder(listing.audio)
         # The size is checked because that test reads a file whole. Reading a larger one is refused.

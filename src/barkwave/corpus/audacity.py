@@ -21,6 +21,11 @@ def is_audacity(head: str) -> bool:
     return bool(_FIRST_LABEL.match(head) or _LATER_LABEL.match(head))
 
 
+def lacks_tabs(head: str) -> bool:
+    """Whether it would be a label track, had a spreadsheet not saved it with other separators."""
+    return bool(re.match(rf'{_UNTABBED.pattern}"?[^\W\d]', head))
+
+
 def read_audacity(path: Path) -> list[Event]:
     """One event a label. A label with no text gives the label ""."""
     events: list[Event] = []
