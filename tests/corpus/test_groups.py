@@ -71,8 +71,15 @@ def test_only_the_classes_with_too_few_groups_step_down(tmp_path):
         header="path,label,site",
     )
     assert groups == [{0, 1}, {2}, {3, 4}, {5}, {6}, {7}]
-    assert "fewer than 2 groups of bat, fox, so those recordings are grouped by day" in notes
-    assert "fewer than 2 groups of bat, so those recordings are grouped by file" in notes
+    assert "too few groups of bat, fox, so those recordings are grouped by day" in notes
+    assert "too few groups of bat, so those recordings are grouped by file" in notes
+
+
+def test_a_class_steps_down_if_no_split_of_the_days_suits_all(tmp_path):
+    days = {"owl": (1, 2), "fox": (2, 3), "bat": (3, 1)}  # Of three days, two share a fold.
+    names = [f"{label}/2024030{day}_2200.wav" for label, own in days.items() for day in own]
+    groups, notes = grouped(tmp_path, *names)
+    assert len(groups) > 3 and "grouped by file" in notes
 
 
 def test_groups_that_a_manifest_gives_are_never_divided(tmp_path):

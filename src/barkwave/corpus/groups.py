@@ -1,7 +1,7 @@
 """Choosing the groups that a split keeps whole, where a manifest does not give them."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import lru_cache
@@ -11,9 +11,11 @@ from barkwave.corpus.audio_file import AudioFile
 from barkwave.corpus.copies import leaders
 from barkwave.corpus.draft import Item
 from barkwave.corpus.recording import BACKGROUND
+from barkwave.corpus.splits import divide
 from barkwave.corpus.table import clean
 
 SITE, DAY, FILE = range(3)
+_PLENTY = 10  # groups of one class, which a split can always part
 _NOON = timedelta(hours=12)
 _DATE = re.compile(r"(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d")
 _FLATTERS = "then lies on both sides of the split, which can flatter scores."
@@ -30,7 +32,8 @@ def choose_groups(
     """Each member's group, a sentence on how they were chosen, and warnings of any step down.
 
     Each of `copies` lists members that hold one sound. A class with fewer than `least` groups
-    steps down to finer ones. The other classes keep theirs, so one rare class cannot flatter all.
+    steps down to finer ones, and so does one whose groups no split can part. The other classes
+    keep theirs, so one rare class cannot flatter all.
     """
     items = [item for item, _ in members]
     classes = [_classes(item) for item in items]
@@ -56,14 +59,19 @@ def choose_groups(
             )
         least = 0  # There is no finer step.
     for level, coarse, fine in ((DAY, "site", "day"), (FILE, "recorder and day", "file")):
-        grouped = zip(classes, _joined(names, copies), strict=True)
-        counts = Counter(label for label, _ in {(c, g) for labels, g in grouped for c in labels})
-        if not (few := {label for label, count in counts.items() if count < least}):
+        held: dict[str, dict[str, int]] = defaultdict(dict)
+        for labels, group in zip(classes, _joined(names, copies), strict=True):
+            for label in labels:
+                held[label][group] = 1
+        few = {label for label, groups in held.items() if len(groups) < least}
+        if any(name != each[FILE] for name, each in zip(names, choices, strict=True)):
+            few |= _entangled(held, folds, least)
+        if not few:
             break
         parted = sorted(few & step_down(level, [at for at, own in enumerate(classes) if few & own]))
         if parted:
             notes.append(
-                f"Grouping by {coarse} gives fewer than {least} groups of {', '.join(parted[:10])}"
+                f"Grouping by {coarse} gives too few groups of {', '.join(parted[:10])}"
                 f"{', …' * (len(parted) > 10)}, so those recordings are grouped by {fine}. "
                 f"One {coarse} {_FLATTERS}"
             )
@@ -75,6 +83,15 @@ def choose_groups(
         for item, name in zip(items, names, strict=True)
     ]
     return _joined(names, copies), described, notes
+
+
+def _entangled(held: dict[str, dict[str, int]], folds: int, least: int) -> set[str]:
+    """Where many classes share a few days, those that a trial split cannot both train and test."""
+    scarce = {label: own for label, own in sorted(held.items()) if 1 < least <= len(own) < _PLENTY}
+    folds = min(folds, len({group for own in scarce.values() for group in own}))
+    tested = folds if least < folds else 1
+    # The study will draw with its own seed, so one lucky trial is not enough.
+    return {label for seed in range(3) for label in divide(scarce, folds, tested, seed)[1]}
 
 
 def _classes(item: Item) -> set[str]:

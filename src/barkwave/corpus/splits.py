@@ -55,6 +55,19 @@ def assign_folds(clips: pd.DataFrame, by: By, folds: int, evaluate: int, seed: i
     classes: dict[str, dict[str, int]] = defaultdict(dict)
     for (label, unit), size in sizes.items():
         classes[label][unit] = size
+    dealt, failed = divide(classes, folds, evaluate, seed)
+    if failed:
+        raise BarkwaveError(
+            f"the groups that hold {failed[0]!r} cannot be divided so that it is both trained and "
+            "tested. Raise `split.folds` and set `split.evaluate: all`, or add recordings."
+        )
+    return units.map(dealt)
+
+
+def divide(
+    classes: Mapping[str, Mapping[str, int]], folds: int, evaluate: int, seed: int
+) -> tuple[dict[str, int], list[str]]:
+    """Each unit's fold, given each class's units and their sizes, and the classes that it fails."""
 
     def failing(dealt: Mapping[str, int]) -> list[str]:
         """The classes that would go untrained or untested."""
@@ -63,7 +76,7 @@ def assign_folds(clips: pd.DataFrame, by: By, folds: int, evaluate: int, seed: i
 
     for attempt in range(ATTEMPTS):
         if not (failed := failing(dealt := _deal(classes, folds, (seed, attempt)))):
-            return units.map(dealt)
+            return dealt, []
     # Where many classes share few sites or days, a deal seldom suits all. So the last is mended,
     # by moving one group of a failing class at a time, wherever that leaves fewest failing.
     for move in range(MOVES):
@@ -74,11 +87,8 @@ def assign_folds(clips: pd.DataFrame, by: By, folds: int, evaluate: int, seed: i
         filled = [each for each in tried if len(set(each.values())) == folds]
         dealt = min(filled, key=lambda each: len(failing(each)), default=dealt)
         if not (failed := failing(dealt)):
-            return units.map(dealt)
-    raise BarkwaveError(
-        f"the groups that hold {failed[0]!r} cannot be divided so that it is both trained and "
-        "tested. Raise `split.folds` and set `split.evaluate: all`, or add recordings."
-    )
+            break
+    return dealt, failed
 
 
 def _units(clips: pd.DataFrame, by: By) -> pd.Series:
