@@ -79,7 +79,9 @@ def test_table3_json_names_what_is_behind_it(study):
     about = json.loads(study["table3.json"])
     assert about["key"] == study.artifact("table3.csv").key
     assert (about["corpus"], about["split"]) == ("data/calls", "group")
-    assert (about["synthetic"], about["notes"]) == (False, [])
+    assert not about["synthetic"]
+    (note,) = about["notes"]
+    assert "are grouped" in note
 
 
 def test_planning_imports_no_plotting_library(root):
@@ -227,7 +229,8 @@ def test_a_teammate_elsewhere_has_the_same_keys_and_bytes(root, tmp_path, monkey
     ],
 )
 def test_notes_name_demo_data_and_unusual_protocols(study, words):
-    (note,) = notes(Built(config(**study)).graph)
+    graph = Built(config(**study)).graph
+    (note,) = set(notes(graph)).difference(graph.sources.notes)
     assert words in note
 
 
@@ -237,7 +240,7 @@ def test_notes_name_outside_weights(study):
     scratch = Recipe(feature="log-mel", classifier={"name": "transfer", "pretrained": False})
     recipes = {"probe": probe, "tuned": tuned, "new": scratch, "own": study.graph.recipes["both"]}
     assert list(map(weights, recipes.values())) == ["pretrained", "pretrained", "scratch", ""]
-    heard, fine_tuned, fresh = notes(study.graph, recipes)
+    _grouping, heard, fine_tuned, fresh = notes(study.graph, recipes)
     assert heard.startswith("probe:") and "public recordings" in heard
     assert fine_tuned.startswith("tuned: fine-tuned")
     assert fresh.startswith("new: trained from scratch")

@@ -14,5 +14,5 @@ def test_slurm_gives_the_same_table(tmp_path):
     quickly += ["--seconds-between-status-checks", 1, "--retries", 0]
     target = "results/table3.csv"
     run = call(project, SLURM, "snakemake", target, "--profile", "profiles/slurm", *quickly)
-    assert run.stdout.count("has been submitted with SLURM jobid") == 8
+    assert run.stdout.count("has been submitted with SLURM jobid") == 9
     assert published(project) == cold_run(project, tmp_path / "local", target)

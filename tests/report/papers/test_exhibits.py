@@ -44,8 +44,9 @@ def test_each_figure_is_drawn(paper, file):
 
 
 def test_figures_say_when_clips_were_split_at_random():
-    assert made(graph_of("fish"), "scores.png").arguments["notes"] == ()
-    (note,) = made(graph_of("fish", split={"by": "clip"}), "scores.png").arguments["notes"]
+    by_group = made(graph_of("fish"), "scores.png").arguments["notes"]
+    by_clip = made(graph_of("fish", split={"by": "clip"}), "scores.png").arguments["notes"]
+    (note,) = set(by_clip).difference(by_group)
     assert "Split by clip" in note
 
 
