@@ -7,8 +7,10 @@ from typing import NamedTuple, Protocol
 
 from barkwave.hints import Floats
 
-#: The label of recordings that hold no target. Studies set them aside; models learn from them.
+#: The label of sound that holds no target.
 BACKGROUND = "background"
+#: It stands between the labels of one recording, event or window, so no label holds it.
+SEPARATOR = ";"
 
 
 class Sound(Protocol):
@@ -29,7 +31,10 @@ class Sound(Protocol):
 
 
 class Event(NamedTuple):
-    """A labelled stretch of a recording; a point label has no length."""
+    """A labelled stretch of a recording; a point label has no length.
+
+    Its label is "" where nobody knows what made the sound, and `BACKGROUND` where it is no target.
+    """
 
     start_s: float
     end_s: float
@@ -38,8 +43,9 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Recording:
-    """A sound with one `label` throughout or, where that is None, with annotated `events`.
+    """A sound with one `label` or, where that is None, with annotated `events` and `tags`.
 
+    A tag says that a label is somewhere in the recording. All that is not marked is absent.
     A file that is annotated in several channels gives one recording for each, under one path.
     """
 
@@ -48,6 +54,13 @@ class Recording:
     group: str
     label: str | None
     events: tuple[Event, ...] = ()
+    tags: tuple[str, ...] = ()
+
+    @property
+    def targets(self) -> set[str]:
+        """The classes that it holds."""
+        named = {self.label or "", *self.tags, *(event.label for event in self.events)}
+        return named - {"", BACKGROUND}
 
 
 class Skipped(NamedTuple):

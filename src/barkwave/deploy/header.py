@@ -1,10 +1,12 @@
 """What a model file says about itself. docs/model-files.md explains each key."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 from annotated_types import Ge, Le, Len
 from pydantic import AfterValidator, model_validator
 
+from barkwave.corpus.assemble import some
 from barkwave.corpus.recording import BACKGROUND
 from barkwave.corpus.table import clean
 from barkwave.corpus.windows import Framing
@@ -15,8 +17,8 @@ VERSION = 2
 #: In one window, at the rate of any member.
 MOST_SAMPLES = 1 << 24
 
-#: A model that finds under this percentage of its validation calls says so when it is used.
-LOW_RECALL = 20
+#: A model holds each label's threshold for each of these precisions.
+PRECISIONS = (0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
 
 Rate = Annotated[int, Ge(1_000), Le(384_000)]
 #: Text that is written into tables, so it holds no tab or line break.
@@ -68,8 +70,12 @@ class Header(Section):
     #: Whether scores have one more column, after the labels', for sound without a target.
     background: bool
     thresholds: tuple[Share, ...]
+    #: For each label, the threshold that gives each of `PRECISIONS`, or None where none does.
+    #: Files of format 1 have neither these nor the two keys below.
+    precision_thresholds: tuple[tuple[Share | None, ...], ...] | None = None
+    #: The labels that the model could not detect usefully in recordings that it had not heard.
+    weak_labels: tuple[Cell, ...] = ()
     #: For each label, the frequencies below which 10%, 50% and 90% of its energy lies.
-    #: Files of format 1 do not have them.
     bands_hz: tuple[tuple[NonNegative, NonNegative, NonNegative], ...] | None = None
     facts: dict[Cell, Annotated[dict[Cell, Cell], Len(0, 100)]]
     #: For people to read; nothing in it changes a prediction.
@@ -81,6 +87,9 @@ class Header(Section):
             raise ValueError("labels should differ, and each have one threshold")
         if self.bands_hz is not None and len(self.bands_hz) != len(self.labels):
             raise ValueError("each label should have one band")
+        sizes = [len(each) for each in self.precision_thresholds or ()]
+        if sizes and sizes != [len(PRECISIONS)] * len(self.labels):
+            raise ValueError("each label should have one threshold for each precision")
         if len({tuple(row) for row in self.facts.values()}) > 1:
             raise ValueError("all facts should have the same columns")
         fastest = max(member.sample_rate for member in self.members)
@@ -109,15 +118,11 @@ class Header(Section):
     @property
     def caveats(self) -> list[str]:
         """What to tell whoever uses the model."""
-        said, validation = [], self.about.get("validation")
+        said = []
         if self.about.get("synthetic"):
             said.append("This model learned from the synthetic demo, so it knows no real animal.")
-        recall = validation.get("recall") if isinstance(validation, dict) else None
-        if isinstance(recall, int | float) and recall < LOW_RECALL:
-            said.append(
-                f"At its own thresholds this model found only {recall:.0f}% of its validation "
-                "calls. Build it with more recordings and your own noise, or scan with --threshold."
-            )
+        if self.weak_labels:
+            said.append(weakness(self.weak_labels))
         return said
 
     @property
@@ -127,3 +132,10 @@ class Header(Section):
     def facts_of(self, label: str) -> dict[str, str]:
         """Every column, blank for a label that has no facts."""
         return dict(self.facts.get(label) or dict.fromkeys(self.fact_columns, ""))
+
+
+def weakness(labels: Sequence[str]) -> str:
+    return (
+        f"This model cannot detect {some(list(labels), 20)} usefully: in recordings that it had "
+        "not heard, it missed most calls or was mostly wrong. Label more recordings of them."
+    )

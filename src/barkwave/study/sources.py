@@ -35,7 +35,7 @@ class Sources:
             self.notes: list[str] = [*filter(None, [corpus.grouping]), *corpus.notes]
             self.background = [each for each in corpus.recordings if each.label == BACKGROUND]
             self.recordings = [each for each in corpus.recordings if each.label != BACKGROUND]
-            self.labels = {label for each in self.recordings for label in _classes(each)}
+            self.labels = {label for each in self.recordings for label in each.targets}
             self._require_groups()
         require_bounded(study, self.recordings)
         self.scenes = self._test_scenes()
@@ -90,7 +90,7 @@ class Sources:
     def _require_groups(self) -> None:
         split = self._study.split
         if split.by == "group":
-            pairs = {(label, each.group) for each in self.recordings for label in _classes(each)}
+            pairs = {(label, each.group) for each in self.recordings for label in each.targets}
             counts = Counter(label for label, _ in sorted(pairs))
             folds = min(split.folds, len({group for _, group in pairs}))
             require_enough(counts, split.by, max(2, folds), split.tested_folds)
@@ -138,11 +138,6 @@ def _require_apart(noise: list[Recording], others: Iterable[Sound], place: str) 
             f"{each.path} is in {place} too, perhaps in another format, and what is tested "
             "must never enter training. Take it out of one of the two."
         )
-
-
-def _classes(recording: Recording) -> set[str]:
-    labels = {recording.label} if recording.label else {each.label for each in recording.events}
-    return labels - {"", BACKGROUND}
 
 
 def _distinct_sounds(recordings: list[Recording]) -> list[Sound]:
