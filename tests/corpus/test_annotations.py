@@ -73,7 +73,7 @@ def test_a_blank_label_column_does_not_hand_over_to_another(root):
 
 def test_labels_choose_classes_but_other_events_stay_known(root):
     raven(root, "a.txt", "Species", (0, 1, "owl"), (1, 2, "fox"), (2, 3, "Background"))
-    expected = [(0, 1, "owl"), (1, 2, ""), (2, 3, "background")]
+    expected = [(0, 1, "owl"), (1, 2, "background"), (2, 3, "background")]
     assert events(root, labels=["OWL"]) == {"a.wav": expected}
 
 

@@ -102,7 +102,7 @@ def _run(fetch: Callable[..., "Report"], out: Path, **options: Any) -> None:
 
 
 def _summarise(report: "Report", out: Path) -> None:
-    from barkwave.corpus.assemble import some
+    from barkwave.corpus.spelling import some
 
     names_by_reason = defaultdict(list)
     for name, reason in report.failures:

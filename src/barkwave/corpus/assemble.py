@@ -1,18 +1,22 @@
 """Turn a draft into a corpus: settle spellings, open the audio, and group the recordings."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from barkwave.audio.read import open_audio
 from barkwave.corpus.audio_file import AudioFile
 from barkwave.corpus.copies import originals
-from barkwave.corpus.draft import Draft, Item, Mark
+from barkwave.corpus.draft import Draft, Item, Mark, Tag, labels_in
 from barkwave.corpus.groups import Member, choose_groups
 from barkwave.corpus.index import index_files
 from barkwave.corpus.recording import BACKGROUND, Corpus, Event, Recording, Skipped
-from barkwave.corpus.table import clean
+from barkwave.corpus.spelling import Classes, classes_of_labels, commonest_spellings, roots, some
 from barkwave.errors import BarkwaveError
+
+#: An unknown stretch at a file's end that is shorter than this comes from rounding.
+_SLACK_S = 0.05
 
 
 class EmptyClass(BarkwaveError):
@@ -22,105 +26,116 @@ class EmptyClass(BarkwaveError):
 
 
 def assemble(
-    root: Path,
-    draft: Draft,
+    drafts: Sequence[Draft],
     index: Path | None,
     labels: Sequence[str] | None,
     folds: int,
     least_groups: int,
 ) -> Corpus:
-    """The corpus that `draft` describes, its paths being relative to `root`."""
-    spelling = _label_spellings(root, draft, labels)
-    places = _commonest_spellings(name for item in draft.items for name in (item.group, item.site))
-    items = [item for item in draft.items if item.label is None or spelling[item.label]]
-    items.sort(key=lambda item: item.path)
-    files = [root / item.path for item in items]
-    members, skipped = [], list(draft.skipped)
-    for item, sound in zip(items, index_files(files, index), strict=True):
+    """The corpus that these sources describe together."""
+    classes = classes_of_labels(drafts, labels)
+    places = commonest_spellings(
+        name for draft in drafts for item in draft.items for name in (item.group, item.site)
+    )
+    listed = [
+        (draft, item)
+        for draft in drafts
+        for item in sorted(draft.items, key=lambda item: item.path)
+        if item.marks or not item.tags or any(classes[tag.label] for tag in item.tags)
+    ]
+    files = [draft.root / item.path for draft, item in listed]
+    members, skipped = [], _not_given_elsewhere(drafts)
+    for (draft, item), sound in zip(listed, index_files(files, index), strict=True):
+        path = draft.in_corpus(item.path)
         if isinstance(sound, str):
-            skipped.append(Skipped(item.path, sound))
-            continue
-        label = item.label and spelling[item.label]
-        marks = _marks(item, sound, spelling, skipped) if item.marks else ()
-        item = Item(item.path, label, places[item.group], places[item.site], marks)
-        members.append(Member(item, sound))
-    members = _undisputed(members, skipped)
-    copies = _sets_of(originals([sound for _, sound in members]))
+            skipped.append(Skipped(path, sound))
+        elif fitted := _fitted(path, item, sound, classes, skipped):
+            item = Item(item.path, *fitted, places[item.group], places[item.site])
+            members.append(Member(path, item, sound, draft.name))
+    members = _united(_undisputed(members, skipped))
+    copies = _sets_of(originals([each.sound for each in members]))
     groups, grouping, notes = choose_groups(members, copies, folds, least_groups)
-    # A path that is listed twice is one recording.
-    listed = {each.item.path: (each, group) for each, group in zip(members, groups, strict=True)}
-    paths = (tuple(dict.fromkeys(members[at].item.path for at in same)) for same in copies)
+    # A file that several sources name has had a say in the groups of each, and is one recording.
+    once = {each.path: (each, group) for each, group in zip(members, groups, strict=True)}
+    paths = (tuple(dict.fromkeys(members[at].path for at in same)) for same in copies)
+    notes = [*(note for draft in drafts for note in draft.notes), *notes]
     corpus = Corpus(
-        tuple(each for member, group in listed.values() for each in _recordings(member, group)),
+        tuple(each for path in sorted(once) for each in _recordings(*once[path])),
         tuple(sorted(set(skipped))),
-        (*dict.fromkeys(draft.sources), *files),
-        (*draft.notes, *notes, *_mislabelled(members, copies), *_doubts(members)),
+        (*dict.fromkeys(path for draft in drafts for path in draft.sources), *files),
+        (*dict.fromkeys(notes), *_mislabelled(members, copies), *_doubts(members)),
         tuple(same for same in paths if len(same) > 1),
         grouping,
     )
-    _require_audio(root, draft, spelling, corpus)
+    _require_audio(drafts, classes, corpus)
     return corpus
 
 
-def _commonest_spellings(names: Iterable[str]) -> dict[str, str]:
-    """Names that differ only in case are one, spelt as most of them are."""
-    counts = Counter(names)
-    chosen: dict[str, str] = {}
-    for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        chosen.setdefault(name.casefold(), name)
-    return {name: chosen[name.casefold()] for name in counts}
+def _not_given_elsewhere(drafts: Sequence[Draft]) -> list[Skipped]:
+    """What the sources left out, unless one of them left out a file that another labels."""
+    skipped = []
+    for draft in drafts:
+        others = [other for other in drafts if other is not draft and draft.skipped]
+        given = {(other.root / item.path).resolve() for other in others for item in other.items}
+        skipped += [
+            Skipped(draft.in_corpus(path), reason)
+            for path, reason in draft.skipped
+            if not given or (draft.root / path).resolve() not in given
+        ]
+    return skipped
 
 
-def _label_spellings(root: Path, draft: Draft, wanted: Sequence[str] | None) -> dict[str, str]:
-    """Each typed label's class, or "" if it is not to be one."""
-    typed = [item.label for item in draft.items if item.label]
-    typed += [event.label for item in draft.items for event, *_ in item.marks]
-    spelling = _commonest_spellings([*typed, *draft.classes])
-    if wanted is not None:
-        known = {name.casefold() for name in spelling}
-        if missing := [label for label in wanted if clean(label).casefold() not in known]:
-            raise BarkwaveError(
-                f"`labels` names {missing[0]!r}, which {root} does not have. "
-                f"It has: {some(sorted(set(spelling.values()) - {''}), 50)}."
-            )
-        keep = {clean(label).casefold() for label in wanted}
-        spelling = {a: b if a.casefold() in keep else "" for a, b in spelling.items()}
-    return spelling | {name: BACKGROUND for name in spelling if name.casefold() == BACKGROUND}
+def _fitted(
+    path: str, item: Item, sound: AudioFile, classes: Classes, skipped: list[Skipped]
+) -> tuple[tuple[Tag, ...], tuple[Mark, ...]] | None:
+    """An item's tags and marks, one class each, within the audio. None if all lie past its end."""
 
-
-def _marks(
-    item: Item, sound: AudioFile, spelling: dict[str, str], skipped: list[Skipped]
-) -> tuple[Mark, ...]:
-    """The marks that begin within the audio, cut to its length."""
-    marks = set()
-    audio = open_audio(sound.path) if sound.retimed else None
-    for (start, end, label), channel, real_time in item.marks:
-        if audio and not real_time:
-            start, end = audio.true_time(start), audio.true_time(end)
+    def heard(channel: int) -> int:
         if sound.channels == 1:  # It may have been mixed down since it was annotated.
-            channel = 0
-        elif not 0 <= channel <= sound.channels:
+            return 0
+        if not 0 <= channel <= sound.channels:
             raise BarkwaveError(
-                f"A table marks channel {channel} of {item.path}, which has {sound.channels}. "
+                f"A table marks channel {channel} of {path}, which has {sound.channels}. "
                 "Correct its `Channel`, which counts from 1."
             )
-        marks.add((start, end, spelling[label], channel))
-    seconds = sound.seconds
-    inside = {mark for mark in marks if mark[0] < seconds}
-    if late := len(marks) - len(inside):
-        reason = f"{late} of {len(marks)} rows are past the end of the audio ({seconds:.1f} s)"
-        skipped.append(Skipped(item.path, reason))
-    cut = {Mark(Event(a, min(b, seconds), label), channel) for a, b, label, channel in inside}
-    return tuple(sorted(cut))
+        return channel
+
+    tags = tuple(Tag(name, heard(channel)) for text, channel in item.tags for name in classes[text])
+    if not item.marks:
+        return tags, ()
+    audio, seconds = open_audio(sound.path) if sound.retimed else None, sound.seconds
+    marks, rows, late = set(), set(), set()
+    for (start, end, text), channel, real_time in item.marks:
+        if audio and not real_time:
+            start, end = (at if at == math.inf else audio.true_time(at) for at in (start, end))
+        names = classes[text] or [BACKGROUND if labels_in(text) else ""]
+        rows.add(row := (start, end, text, heard(channel)))
+        if end == math.inf and start > seconds - _SLACK_S:
+            rows.remove(row)
+        elif start >= seconds:
+            late.add(row)
+        else:
+            marks |= {Mark(Event(start, min(end, seconds), name), row[3]) for name in names}
+    if late:
+        reason = f"{len(late)} of {len(rows)} rows are past the end of the audio ({seconds:.1f} s)"
+        skipped.append(Skipped(path, reason))
+    # Then the table is of other audio, and does not show that this file is empty.
+    return (tags, tuple(marks)) if tags or marks or not late else None
 
 
 def _recordings(member: Member, group: str) -> Iterator[Recording]:
-    """One for each channel that is marked. Where none is named, the channels are heard together."""
-    item, sound = member
-    for channel in sorted({mark.channel for mark in item.marks}) if item.marks else [0]:
-        events = tuple(mark.event for mark in item.marks if mark.channel == channel)
+    """One for each channel that is marked. If any label names none, they are heard together."""
+    path, item, sound, _ = member
+    channels = {tag.channel for tag in item.tags} | {mark.channel for mark in item.marks}
+    for channel in [0] if 0 in channels or not channels else sorted(channels):
+        events = tuple(sorted({each.event for each in item.marks if channel in (0, each.channel)}))
+        named = {each.label for each in item.tags if channel in (0, each.channel)}
+        tags = tuple(sorted(named - {BACKGROUND}))
         heard = sound.only(channel - 1) if channel else sound
-        yield Recording(item.path, heard, group, item.label, events)
+        if named and len(tags) < 2 and not events:
+            yield Recording(path, heard, group, tags[0] if tags else BACKGROUND)
+        else:
+            yield Recording(path, heard, group, None, events, tags)
 
 
 def _sets_of(names: Sequence[str]) -> list[list[int]]:
@@ -133,34 +148,51 @@ def _sets_of(names: Sequence[str]) -> list[list[int]]:
     return list(positions.values())
 
 
+def _whole_labels(member: Member) -> str:
+    return " and ".join(sorted({tag.label for tag in member.item.tags})) or "(table)"
+
+
 def _undisputed(members: list[Member], skipped: list[Skipped]) -> list[Member]:
-    """Leave out files that have the same bytes and different labels."""
+    """Leave out files of one source that have the same bytes and different labels."""
     disputed = set()
-    for same in _sets_of([sound.digest for _, sound in members]):
-        if len(named := sorted({members[at].item.label or "(table)" for at in same})) > 1:
+    for same in _sets_of([each.source + each.sound.digest for each in members]):
+        if len(named := sorted({_whole_labels(members[at]) for at in same})) > 1:
             disputed.update(same)
             reason = f"the same audio has different labels: {some(named)}"
-            skipped += [Skipped(members[at].item.path, reason) for at in same]
+            skipped += [Skipped(members[at].path, reason) for at in same]
     return [member for at, member in enumerate(members) if at not in disputed]
+
+
+def _united(members: list[Member]) -> list[Member]:
+    """A file that several sources name gets the labels of all, and its path in the first."""
+    members = members.copy()
+    for same in _sets_of([each.sound.digest for each in members]):
+        if len({members[at].source for at in same}) > 1:
+            first, items = members[same[0]], [members[at].item for at in same]
+            tags = tuple({tag for item in items for tag in item.tags})
+            marks = tuple({mark for item in items for mark in item.marks})
+            for at, item in zip(same, items, strict=True):
+                members[at] = first._replace(item=item._replace(tags=tags, marks=marks))
+    return members
 
 
 def _mislabelled(members: list[Member], copies: list[list[int]]) -> Iterator[str]:
     """Copies in other formats stay, as only parts of them were compared."""
-    sets = ([members[at].item for at in same] for same in copies)
-    odd = [[item.path for item in same] for same in sets if len({item.label for item in same}) > 1]
+    sets = ([members[at] for at in same] for same in copies)
+    odd = [[each.path for each in same] for same in sets if len(set(map(_whole_labels, same))) > 1]
     if odd:
         named = some([f"({some(paths)})" for paths in odd])
         yield f"These seem to hold one sound under different labels, and share a group: {named}."
 
 
 def _doubts(members: list[Member]) -> Iterator[str]:
-    doubted = {item.path: sound.doubts for item, sound in members if sound.doubts}
+    doubted = {each.path: each.sound.doubts for each in members if each.sound.doubts}
     if doubted:
         named = [f"{path} ({some([*map(str, each)], 2)})" for path, each in doubted.items()]
         yield f"Sound or time is in doubt in {some(named, 5)}."
 
 
-def _require_audio(root: Path, draft: Draft, spelling: dict[str, str], corpus: Corpus) -> None:
+def _require_audio(drafts: Sequence[Draft], classes: Classes, corpus: Corpus) -> None:
     def why(left_out: Sequence[Skipped]) -> str:
         # The rarest reasons come first, as one table's fault may explain many recordings' too.
         counts = Counter(reason for _, reason in left_out)
@@ -173,12 +205,20 @@ def _require_audio(root: Path, draft: Draft, spelling: dict[str, str], corpus: C
 
     if not corpus.recordings:
         raise BarkwaveError(
-            f"{root} holds no usable audio.{why(corpus.skipped)} Give a folder with a subfolder "
-            "of recordings for each class, recordings with their tables, or a manifest."
+            f"{roots(drafts)} holds no usable audio.{why(corpus.skipped)} Give a folder with a "
+            "subfolder of recordings for each class, recordings with their tables, or a manifest."
         )
-    found = {recording.label for recording in corpus.recordings} | {"", BACKGROUND}
-    if empty := {label: at for label, at in draft.classes.items() if spelling[label] not in found}:
-        paths = {item.path for item in draft.items if item.label in empty}
+    found = {BACKGROUND}.union(*(recording.targets for recording in corpus.recordings))
+    required = {text: at for draft in drafts for text, at in draft.classes.items()}
+    if empty := {
+        name: at for text, at in required.items() for name in classes[text] if name not in found
+    }:
+        paths = {
+            draft.in_corpus(item.path)
+            for draft in drafts
+            for item in draft.items
+            if any(name in empty for text in item.labels for name in classes[text])
+        }
         names = some([f"{label!r} ({at})" for label, at in empty.items()], 10)
         error = EmptyClass(
             f"No usable audio in the class{'es' * (len(empty) > 1)} {names}."
@@ -187,8 +227,3 @@ def _require_audio(root: Path, draft: Draft, spelling: dict[str, str], corpus: C
         )
         error.rest = corpus
         raise error
-
-
-def some(names: list[str], most: int = 3) -> str:
-    """The first few names, and a count of the rest."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

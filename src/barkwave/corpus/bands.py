@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from barkwave.corpus.assemble import some
 from barkwave.corpus.pitch import PIECE_SECONDS, Band, band_of, first_calls
 from barkwave.corpus.recording import Event, Recording, Sound
+from barkwave.corpus.spelling import some
 
 #: Recordings to measure of each class, and of a whole corpus unless it has more classes than that.
 MOST_OF_A_CLASS, MOST_IN_ALL = 5, 120
@@ -29,12 +29,14 @@ class Part(NamedTuple):
 
 
 def by_class(recordings: Iterable[Recording]) -> dict[str, list[Part]]:
+    """A label of a whole recording covers all of it, unless events say where that class is."""
     classes = defaultdict(list)
     for recording in recordings:
-        whole = [Event(0, recording.sound.seconds, recording.label)] if recording.label else []
         events = defaultdict(list)
-        for event in whole or recording.events:
+        for event in recording.events:
             events[event.label].append(event)
+        for label in [recording.label] if recording.label else recording.tags:
+            events.setdefault(label, [Event(0, recording.sound.seconds, label)])
         for label in events.keys() - {""}:
             classes[label].append(Part(recording, events[label]))
     return dict(sorted(classes.items()))

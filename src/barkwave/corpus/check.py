@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from barkwave.corpus import bands
-from barkwave.corpus.assemble import EmptyClass, some
+from barkwave.corpus.assemble import EmptyClass
 from barkwave.corpus.bands import Part
 from barkwave.corpus.open import open_corpus
 from barkwave.corpus.recording import BACKGROUND, Corpus, Skipped
+from barkwave.corpus.spelling import some
 
 Kind = Literal["skipped", "classes", "duplicates", "groups", "rate", "nyquist", "rumble"]
 

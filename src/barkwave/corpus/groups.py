@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from barkwave.corpus.audio_file import AudioFile
 from barkwave.corpus.copies import leaders
-from barkwave.corpus.draft import Item
+from barkwave.corpus.draft import Item, labels_in
 from barkwave.corpus.recording import BACKGROUND
 from barkwave.corpus.splits import divide
-from barkwave.corpus.table import clean
 
 SITE, DAY, FILE = range(3)
 _PLENTY = 10  # groups of one class, which a split can always part
@@ -22,8 +21,12 @@ _FLATTERS = "then lies on both sides of the split, which can flatter scores."
 
 
 class Member(NamedTuple):
+    """A file as one source names it."""
+
+    path: str  # in the corpus
     item: Item
     sound: AudioFile
+    source: str
 
 
 def choose_groups(
@@ -35,9 +38,9 @@ def choose_groups(
     steps down to finer ones, and so does one whose groups no split can part. The other classes
     keep theirs, so one rare class cannot flatter all.
     """
-    items = [item for item, _ in members]
-    classes = [_classes(item) for item in items]
-    choices = [_choices(*member) for member in members]
+    items = [each.item for each in members]
+    classes = _classes(items)
+    choices = [_choices(each.path, each.item, each.sound) for each in members]
     names = [each[SITE] for each in choices]
     notes = []
 
@@ -79,8 +82,8 @@ def choose_groups(
     # A recording that shares its day with no other is known by its path.
     sizes = Counter(names)
     names = [
-        item.path if sizes[name] == 1 and name not in (item.group, item.site) else name
-        for item, name in zip(items, names, strict=True)
+        path if sizes[name] == 1 and name not in (item.group, item.site) else name
+        for (path, item, *_), name in zip(members, names, strict=True)
     ]
     return _joined(names, copies), described, notes
 
@@ -94,16 +97,22 @@ def _entangled(held: dict[str, dict[str, int]], folds: int, least: int) -> set[s
     return {label for seed in range(3) for label in divide(scarce, folds, tested, seed)[1]}
 
 
-def _classes(item: Item) -> set[str]:
-    labels = {item.label} if item.label else {event.label for event, *_ in item.marks}
-    return labels - {"", BACKGROUND}
+def _classes(items: Sequence[Item]) -> list[set[str]]:
+    """Each item's targets. A lone target is told from the background, so that is a class too."""
+    targets = [set(item.labels) - {"", BACKGROUND} for item in items]
+    if len(set().union(*targets)) != 1:
+        return targets
+    return [
+        own or (set() if item.marks else set(item.labels))
+        for item, own in zip(items, targets, strict=True)
+    ]
 
 
-def _choices(item: Item, sound: AudioFile) -> tuple[str, ...]:
+def _choices(path: str, item: Item, sound: AudioFile) -> tuple[str, ...]:
     """A recording's group by site, by day and by file."""
     if item.group:
         return (item.group,) * 3
-    folder = _without_class(item.path.rpartition("/")[0], item.label or "")
+    folder = _without_class(item.path.rpartition("/")[0], frozenset(item.labels))
     if sound.start:
         # A night is kept whole, although midnight changes its date and perhaps its folder.
         place = item.site or sound.recorder or _DATE.sub("", folder)
@@ -111,15 +120,16 @@ def _choices(item: Item, sound: AudioFile) -> tuple[str, ...]:
     elif recorder := sound.recorder or folder:
         day = f"{item.site} {recorder}".strip()
     else:
-        day = item.path
-    return item.site or day, day, item.path
+        day = path
+    return item.site or day, day, path
 
 
 @lru_cache(maxsize=1024)
-def _without_class(folder: str, label: str) -> str:
+def _without_class(folder: str, labels: frozenset[str]) -> str:
     """One recorder's files may have been sorted into the folders of several classes."""
+    own = {label.casefold() for label in labels}
     return "/".join(
-        name for name in folder.split("/") if clean(name).casefold() != label.casefold()
+        name for name in folder.split("/") if own.isdisjoint(labels_in(name.casefold()))
     )
 
 
@@ -131,10 +141,11 @@ def _joined(names: list[str], copies: Sequence[Sequence[int]]) -> list[str]:
 def _described(members: Sequence[Member], names: list[str], choices: list[tuple[str, ...]]) -> str:
     """Nothing is said where a manifest gives the groups."""
     ways: Counter[str] = Counter()
-    for (item, sound), name, (_, day, _) in zip(members, names, choices, strict=True):
+    once = {each[0].path: each for each in zip(members, names, choices, strict=True)}
+    for (path, item, sound, _), name, (_, day, _) in once.values():
         if name == item.site:
             ways["by site"] += 1
-        elif name == item.path != item.group:
+        elif name == path != item.group:
             ways["by file" + " (they state no recorder or time)" * (day == name)] += 1
         elif not item.group:
             when = "and day (noon to noon)" if sound.start else "(they have no clock)"

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from barkwave.corpus.draft import Draft, Item
+from barkwave.corpus.draft import Draft, Item, Mark, Tag
 from barkwave.corpus.folders import Listing, loosely
-from barkwave.corpus.recording import Skipped
+from barkwave.corpus.recording import Event, Skipped
 from barkwave.corpus.table import Table, clean, column_key, read_table
 from barkwave.errors import BarkwaveError
 
@@ -44,17 +44,28 @@ def read_manifest(
         others = [name for at, name in enumerate(table.columns) if name and at != path_at]
         cure = f"Set `label_column` to one of: {', '.join(others)}" if others else "Add it"
         raise BarkwaveError(f"{manifest} has no column {label_column or 'label'!r}. {cure}.")
-    draft = Draft(sources=[manifest])
-    for line, cells in table.rows:
+    draft = Draft(manifest.parent, sources=[manifest])
+    start_at, end_at = table.find("start_s"), table.find("end_s")
+    files: dict[str, list[Item]] = defaultdict(list)
+    for row in table.rows:
+        line, cells = row
         if not cells[path_at] or "\0" in cells[path_at]:
             draft.skipped.append(Skipped(manifest.name, f"line {line} has no path"))
             continue
         label, group, site = (
             "" if at is None else clean(cells[at]) for at in (label_at, group_at, site_at)
         )
-        draft.items.append(Item(_tidy(cells[path_at], manifest), label or None, group, site))
+        item = Item(_tidy(cells[path_at], manifest), (Tag(label),) * bool(label), (), group, site)
+        if start_at is not None and end_at is not None and cells[start_at]:
+            event = Event(table.number(row, start_at), table.number(row, end_at), label)
+            item = item._replace(tags=(), marks=(Mark(event),))
+        files[item.path].append(item)
         if label and label not in draft.classes:
             draft.classes[label] = f"{manifest}, line {line}"
+    for rows in files.values():
+        tags = tuple(tag for each in rows for tag in each.tags)
+        marks = tuple(mark for each in rows for mark in each.marks)
+        draft.items.append(rows[0]._replace(tags=tags, marks=marks))
     _respell_missing(draft.items, str(manifest.parent), listing)
     return draft
 

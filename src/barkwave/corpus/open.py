@@ -9,7 +9,7 @@ from pathlib import Path
 from barkwave.core.collector import without_collecting
 from barkwave.corpus.annotations import Annotations, find_annotations
 from barkwave.corpus.assemble import assemble
-from barkwave.corpus.draft import Draft, Item
+from barkwave.corpus.draft import Draft, Item, Tag
 from barkwave.corpus.folders import AUDIO_SUFFIXES, Listing, list_folder, loosely
 from barkwave.corpus.manifest import MANIFEST, read_manifest
 from barkwave.corpus.recording import BACKGROUND, Corpus, Skipped
@@ -32,7 +32,7 @@ def open_corpus(
 
     `index` is a file in which to remember each recording's hash and header. `label_column` names
     the manifest's or the Raven tables' labels. `labels` keeps only those classes, and the
-    background; events of other classes stay, with the label "". `sample` keeps at most so many
+    background; events of other classes stay, as background. `sample` keeps at most so many
     recordings of each label, for a quick look. `folds` are those of the split, and a class needs
     `least_groups` for it, or by default one a fold. See `groups` for how these choose the groups.
     """
@@ -50,14 +50,14 @@ def open_corpus(
     draft.sources += folder.sources
     if sample:
         draft.items = _spread(draft.items, sample)
-    return assemble(folder.root, draft, index, labels, folds, least_groups or folds)
+    return assemble([draft], index, labels, folds, least_groups or folds)
 
 
 def _spread(items: list[Item], most: int) -> list[Item]:
     """Up to `most` items of each label, evenly spread over the list."""
     classes = defaultdict(list)
     for item in items:
-        for label in dict.fromkeys([item.label, *(event.label for event, *_ in item.marks)]):
+        for label in dict.fromkeys(item.labels or [""]):
             classes[label].append(item)
     chosen = (item for own in classes.values() for item in own[:: math.ceil(len(own) / most)])
     return list(dict.fromkeys(chosen))
@@ -95,7 +95,7 @@ def _from_folder(folder: _Folder, label_column: str | None) -> Draft:
             reason = f"not listed in {manifest}"
             draft.skipped += [Skipped(p, reason) for p in unlisted if loosely(p) not in named]
     elif _tables_give_labels(folder, label_column):
-        draft = Draft([Item(path, None) for path in listing.audio])
+        draft = Draft(folder.root, [Item(path) for path in listing.audio])
         _annotate(draft, folder, label_column)
     else:
         draft = _from_class_folders(folder)
@@ -112,7 +112,7 @@ def _from_manifest(folder: _Folder, manifest: Path, label_column: str | None) ->
     draft = read_manifest(
         manifest, label_column, lambda: folder.listing, lambda: bool(folder.annotations.tables)
     )
-    if any(item.label is None for item in draft.items):
+    if any(not item.labels for item in draft.items):
         _annotate(draft, folder, label_column)
     return draft
 
@@ -144,12 +144,12 @@ def _annotate(draft: Draft, folder: _Folder, label_column: str | None) -> None:
     marks = folder.annotations.marks(label_column)
     items = []
     for item in draft.items:
-        if item.label is not None:
+        if item.labels:
             items.append(item)
         elif marks.get(item.path) or (item.path in marks and not _in_background(item.path)):
             items.append(item._replace(marks=tuple(marks[item.path])))
         elif _in_background(item.path):
-            items.append(item._replace(label=BACKGROUND))
+            items.append(item._replace(tags=(Tag(BACKGROUND),)))
         else:
             draft.skipped.append(Skipped(item.path, "no label, and no Raven or Audacity table"))
     draft.items = items
@@ -167,10 +167,12 @@ def _from_class_folders(folder: _Folder) -> Draft:
         classes = {name: clean(name) for name in listing.folders if "/" not in name}
     else:  # loose recordings are one class, or one scene of noise
         classes = {"": clean(root.resolve().name)}
-    draft = Draft(classes={label: str(root / name) for name, label in classes.items() if label})
+    draft = Draft(
+        root, classes={label: str(root / name) for name, label in classes.items() if label}
+    )
     for path in listing.audio:
         if label := classes.get(_top(path)):
-            draft.items.append(Item(path, label))
+            draft.items.append(Item(path, (Tag(label),)))
         else:
             draft.skipped.append(Skipped(path, "not in a class's folder"))
     unused = "not used, as the folders give the classes; set `label_column` to use the tables"

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 from annotated_types import Ge, Le, Len
 from pydantic import AfterValidator, model_validator
 
-from barkwave.corpus.assemble import some
 from barkwave.corpus.recording import BACKGROUND
+from barkwave.corpus.spelling import some
 from barkwave.corpus.table import clean
 from barkwave.corpus.windows import Framing
 from barkwave.hints import Count, NonNegative, Positive, Share
