@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+from barkwave.deploy.background import all_background, divided_background
 from hypothesis import given
 from hypothesis import strategies as st
 from projects import write_corpus, write_noise
@@ -9,7 +10,6 @@ from references.deployed import SCANNER, graph_of, record, save, soundscape
 from sklearn.metrics import f1_score
 
 from barkwave.deploy import load_model, predict, thresholds
-from barkwave.deploy.background import all_background, divided_background
 from barkwave.deploy.build import model_view
 from barkwave.errors import BarkwaveError
 from barkwave.study.artifact import closure

@@ -33,7 +33,7 @@ def draw(noises: Sequence[Floats], seeds: Sequence[int], length: int) -> NDArray
             file = int(np.searchsorted(ends, random.integers(ends[-1]), side="right"))
             spare = lengths[file] - length
             place[:] = file, random.integers(spare + 1 if spare >= 0 else lengths[file])
-            if _sounds(segment(noises[file], place[1], length)):
+            if sounds(segment(noises[file], place[1], length)):
                 break
         else:
             raise BarkwaveError(
@@ -43,7 +43,7 @@ def draw(noises: Sequence[Floats], seeds: Sequence[int], length: int) -> NDArray
     return places
 
 
-def _sounds(piece: Floats) -> bool:
+def sounds(piece: Floats) -> bool:
     """Not mostly zeros, nor a dropout that holds one value."""
     varies = np.ptp(piece) > 1e-4 * abs(piece[0])
     return bool(varies and np.count_nonzero(piece) > len(piece) // 2)

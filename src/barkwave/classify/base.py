@@ -19,8 +19,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     #: `fit` takes `validation=(X, y)`, held out of the training side.
     takes_validation: ClassVar[bool] = False
+    #: Validation only draws its learning curves, so a detector learns from those clips too.
+    only_charts_validation: ClassVar[bool] = False
     #: `fit` takes `noise=X`, the features of training noise.
     takes_noise: ClassVar[bool] = False
+    #: `fit` takes a `Truth` for `y` too, and so learns from windows with several labels or none.
+    takes_truth: ClassVar[bool] = False
+    #: It learns a window with several labels from one copy for each. Otherwise, a detector needs
+    #: one such classifier for each label.
+    learns_from_copies: ClassVar[bool] = False
     #: It trains for minutes, so each fit is a job of its own.
     is_network: ClassVar[bool] = False
 

@@ -28,6 +28,8 @@ class Forest(TabularClassifier):
       say how many frames each tree learns from, and about how many trees score each frame.
     """
 
+    learns_from_copies = True
+
     trees: Annotated[int, Ge(1), Le(100_000)] = 500
     candidates: Count | Literal["sqrt"] = 5
     frames_per_tree: Count = 1000

@@ -21,6 +21,8 @@ class KNN(TabularClassifier):
     not matter. With `scale`, each value is standardised first.
     """
 
+    learns_from_copies = True
+
     layout: Literal["flat", "pooled"] = "flat"
     neighbours: Count = 5
     scale: bool = True

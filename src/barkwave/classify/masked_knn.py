@@ -22,6 +22,8 @@ class MaskedKNN(TabularClassifier):
     with nothing reliable is compared in full. A score is a share of the `neighbours`' votes.
     """
 
+    learns_from_copies = True
+
     layout: Literal["flat"] = "flat"
     components: None = None
     neighbours: Count = 1

@@ -25,7 +25,7 @@ class MelCNN(Network):
     `momentum`. Validation clips serve only to draw the learning curves.
     """
 
-    takes_validation = True
+    takes_validation = only_charts_validation = True
     usual_feature = "log-mel"
 
     filters: tuple[Channels, Channels, Channels, Channels, Channels] = (12, 24, 48, 48, 48)

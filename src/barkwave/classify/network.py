@@ -33,7 +33,7 @@ class Network(Classifier):
     `validation_accuracy`, the last two NaN without validation data. Accuracies lie in 0…1.
     """
 
-    is_network = True
+    is_network = learns_from_copies = True
     #: A feature that suits the network, for error messages.
     usual_feature: ClassVar[str]
 

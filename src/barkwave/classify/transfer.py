@@ -22,7 +22,7 @@ class Transfer(Network):
     `pretrained=False` trains from scratch. A fitted model holds all its weights.
     """
 
-    takes_validation = True
+    takes_validation = only_charts_validation = True
     usual_feature = "log-mel"
 
     network: Literal["squeezenet", "shufflenet", "resnet18"] = "resnet18"

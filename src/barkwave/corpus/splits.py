@@ -1,11 +1,12 @@
 """Dividing clips between training, validation and test, so that nothing leaks.
 
 Clips are rows of a table with the columns `label`, `group`, `sound` (the digest of the recording)
-and `start` (in samples). No draw depends on a file's name or on the order of the rows.
+and `start` (in samples). A `label` may join several. No draw depends on a file's name or on the
+order of the rows.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from barkwave.core.seeds import seed_for
+from barkwave.corpus.recording import BACKGROUND, SEPARATOR
 from barkwave.errors import BarkwaveError
 
 By = Literal["group", "clip"]
@@ -27,11 +29,27 @@ def groups_needed(folds: int, evaluate: int) -> int:
     return folds if evaluate < folds else 2
 
 
+def each_label(clips: pd.DataFrame) -> pd.Series:
+    """A row for each label of each clip, under the clip's index."""
+    labels = clips["label"]
+    joins = any(SEPARATOR in label for label in labels.unique())
+    return labels.str.split(SEPARATOR).explode() if joins else labels
+
+
+def classes_among(labels: Collection[str]) -> list[str]:
+    """Those that must be both trained and tested. One target needs the background as its rival."""
+    targets = sorted(set(labels) - {"", BACKGROUND})
+    return [*targets, BACKGROUND] if len(targets) == 1 and BACKGROUND in labels else targets
+
+
 def require_enough(counts: Mapping[str, int], by: By, folds: int, evaluate: int) -> None:
     """Refuse classes whose `counts` of groups (or clips) leave them untrained or untested."""
     if len(counts) < 2:
         found = ", ".join(map(repr, counts)) or "none"
-        raise BarkwaveError(f"a study needs at least two classes; the corpus has {found}.")
+        raise BarkwaveError(
+            f"a study needs at least two classes; the corpus has {found}. Where a study has no "
+            f"`paper`, recordings or stretches of `{BACKGROUND}` can be the second."
+        )
     needed = groups_needed(folds, evaluate)
     if few := [f"{label!r} has {count}" for label, count in counts.items() if count < needed]:
         cures = ["add recordings", "leave such classes out with `labels`"]
@@ -47,21 +65,23 @@ def require_enough(counts: Mapping[str, int], by: By, folds: int, evaluate: int)
 
 def assign_folds(clips: pd.DataFrame, by: By, folds: int, evaluate: int, seed: int) -> pd.Series:
     """Each clip's test fold, stratified by label. With fewer groups than folds, each is a fold."""
-    units = _units(clips, by)
-    sizes = clips.groupby([clips["label"], units]).size()
-    counts = sizes.groupby(level=0).size()
-    folds = min(folds, units.nunique())
-    require_enough(counts.to_dict(), by, folds, evaluate)
+    units, labels = _units(clips, by), each_label(clips)
+    pairs = pd.DataFrame({"label": labels, "unit": units.loc[labels.index]})
     classes: dict[str, dict[str, int]] = defaultdict(dict)
-    for (label, unit), size in sizes.items():
+    for (label, unit), size in pairs.groupby(["label", "unit"]).size().items():
         classes[label][unit] = size
-    dealt, failed = divide(classes, folds, evaluate, seed)
+    needed = classes_among(classes)
+    folds = min(folds, len({unit for label in needed for unit in classes[label]}))
+    require_enough({label: len(classes[label]) for label in needed}, by, folds, evaluate)
+    dealt, failed = divide({label: classes[label] for label in needed}, folds, evaluate, seed)
     if failed:
         raise BarkwaveError(
             f"the groups that hold {failed[0]!r} cannot be divided so that it is both trained and "
             "tested. Raise `split.folds` and set `split.evaluate: all`, or add recordings."
         )
-    return units.map(dealt)
+    # The groups that hold no target follow, so that they move none of the others.
+    rest = {label: own for label, own in classes.items() if label not in needed}
+    return units.map(_deal(rest, folds, seed, dealt))
 
 
 def divide(
@@ -75,7 +95,7 @@ def divide(
         return [label for label, own in places.items() if len(own) < 2 or min(own) >= evaluate]
 
     for attempt in range(ATTEMPTS):
-        if not (failed := failing(dealt := _deal(classes, folds, (seed, attempt)))):
+        if not (failed := failing(dealt := _deal(classes, folds, (seed, attempt), {}))):
             return dealt, []
     # Where many classes share few sites or days, a deal seldom suits all. So the last is mended,
     # by moving one group of a failing class at a time, wherever that leaves fewest failing.
@@ -98,10 +118,12 @@ def _units(clips: pd.DataFrame, by: By) -> pd.Series:
     return clips["sound"].groupby(clips["group"]).transform("min")
 
 
-def _deal(classes: Mapping[str, Mapping[str, int]], folds: int, seed: object) -> dict[str, int]:
+def _deal(
+    classes: Mapping[str, Mapping[str, int]], folds: int, seed: object, earlier: Mapping[str, int]
+) -> dict[str, int]:
     """Deal units to folds, rarest class first, each to the fold that has least of that class."""
-    dealt: dict[str, int] = {}
-    empty = set(range(folds))
+    dealt = dict(earlier)
+    empty = set(range(folds)).difference(dealt.values())
     for label, units in sorted(classes.items(), key=lambda item: len(item[1])):
         order = sorted(range(folds), key=lambda fold: seed_for(seed, label, fold))
         load = dict.fromkeys(order, (0, 0))  # units, then clips

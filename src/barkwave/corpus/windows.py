@@ -8,12 +8,16 @@ from numpy.typing import NDArray
 
 from barkwave.audio import frame
 from barkwave.audio.offset import without_offset
-from barkwave.corpus.recording import BACKGROUND, Event, Sound
+from barkwave.core.truth import ABSENT, PRESENT, States
+from barkwave.corpus.presence import Labelling, truth_of
+from barkwave.corpus.recording import BACKGROUND, Event, Recording, Sound
 from barkwave.hints import Floats, Ints
 
 CELLS_A_WINDOW = 20
 #: Shorter sounds are decoded once and held; longer ones are streamed twice.
 HELD_SAMPLES = 1 << 25
+#: False alarms are rare, so windows with no event get this many times `per_recording`.
+MORE_IF_EMPTY = 3
 
 
 class Framing(NamedTuple):
@@ -21,17 +25,28 @@ class Framing(NamedTuple):
 
     sample_rate: int
     length: int
-    hop: int  # the least distance between two clips' starts
-    per_recording: int | None  # of each label; None takes every window
+    hop: int  # the distance between two clips' starts
+    per_recording: int | None  # of each label, or set of labels; None takes every window
     rumble_hz: float
     loop: bool = False  # repeat a short recording, rather than pad it with silence
-    background: bool = False  # of annotated recordings, take the windows without a target
+    detect: bool = False  # take windows with several labels or none, too
+
+    @property
+    def seconds(self) -> float:
+        return self.length / self.sample_rate
 
 
 class Windows(NamedTuple):
     starts: Ints
-    labels: NDArray[np.str_]  # empty where the recording has one label throughout
+    labels: NDArray[np.str_]  # empty unless annotations give each window one label
     audio: Floats
+    #: How many windows of the recording each one stands for.
+    weights: NDArray[np.float64]
+
+
+def events_of(recording: Recording) -> tuple[Event, ...] | None:
+    """What `windows` is given for this recording."""
+    return recording.events if recording.label in (None, BACKGROUND) else None
 
 
 def windows(sound: Sound, events: tuple[Event, ...] | None, framing: Framing) -> Windows:
@@ -39,52 +54,62 @@ def windows(sound: Sound, events: tuple[Event, ...] | None, framing: Framing) ->
     blocks = _rewindable(sound, framing.sample_rate)
     cell = max(1, min(framing.hop, framing.length // CELLS_A_WINDOW))
     cells, samples = frame.cell_energies(blocks(), cell, framing.sample_rate, framing.rumble_hz)
-    step = cell if framing.per_recording and events is None else framing.hop
-    starts = np.arange(0, max(0, samples - framing.length) + 1, step)
+    last, covers = max(0, samples - framing.length), framing.detect and events is not None
+    if covers:
+        starts = np.linspace(0, last, 1 - (-last // framing.hop)).round().astype(np.int64)
+    else:
+        step = cell if framing.per_recording and events is None else framing.hop
+        starts = np.arange(0, last + 1, step)
     energies = frame.window_energies(cells, cell, starts, framing.length)
-    usable = frame.audible(energies)
-    labels = np.full(len(starts), "")
-    if events is not None:
-        labels = label_windows(starts / framing.sample_rate, framing, events)
-        usable &= (labels != "") & ((labels == BACKGROUND) == framing.background)
-    if framing.per_recording:
-        for label in np.unique(labels[usable]):
-            rivals = usable & (labels == label)
-            best = frame.loudest(
-                starts[rivals], energies[rivals], framing.per_recording, framing.hop
-            )
+    usable, labels = frame.audible(energies), np.full(len(starts), "")
+    if covers:
+        _, states = _states(starts / framing.sample_rate, framing, events or ())
+        weights = _sample(states, usable, framing.per_recording)
+    else:
+        if events is not None:
+            labels = label_windows(starts / framing.sample_rate, framing, events)
+            usable &= (labels != "") & (labels != BACKGROUND)
+        for label in np.unique(labels[usable]) if framing.per_recording else ():
+            rivals, count = usable & (labels == label), framing.per_recording or 0
+            best = frame.loudest(starts[rivals], energies[rivals], count, framing.hop)
             usable[rivals] = np.isin(starts[rivals], best)
-    audio = frame.cut(blocks(), starts[usable], framing.length)
+        weights = usable.astype(float)
+    chosen = weights > 0
+    audio = frame.cut(blocks(), starts[chosen], framing.length)
     if len(audio):
         audio[:, :samples] = without_offset(audio[:, :samples])  # the padding stays silent
     if framing.loop and samples < framing.length:
         audio = audio[:, np.arange(framing.length) % max(1, samples)]
-    return Windows(starts[usable], labels[usable], audio)
+    return Windows(starts[chosen], labels[chosen], audio, weights[chosen])
 
 
 def label_windows(
     starts_s: NDArray[np.float64], framing: Framing, events: Iterable[Event]
 ) -> NDArray[np.str_]:
-    """The one label that each window holds: BACKGROUND if none, "" if several or only a sliver.
+    """The one label that each window holds: BACKGROUND if none, "" if several or only a sliver."""
+    names, states = _states(starts_s, framing, tuple(events))
+    touched = (states != ABSENT).sum(axis=1)
+    alone = np.where(states.max(axis=1) == PRESENT, np.array(names)[states.argmax(axis=1)], "")
+    return np.select([touched == 0, touched == 1], [BACKGROUND, alone], "")
 
-    A window holds an event when they share half of the shorter of the two.
-    """
-    seconds = framing.length / framing.sample_rate
-    held = np.full(len(starts_s), "", dtype=object)
-    touched = np.full(len(starts_s), None, dtype=object)
-    mixed = np.zeros(len(starts_s), dtype=bool)
-    for start, end, label in events:
-        first = np.searchsorted(starts_s, start - seconds, side="right")
-        last = np.searchsorted(starts_s, end, side="left" if end > start else "right")
-        for index in range(first, last):
-            mixed[index] |= touched[index] not in (None, label)
-            touched[index] = label
-            shared = min(end, starts_s[index] + seconds) - max(start, starts_s[index])
-            if shared >= min(end - start, seconds) / 2:
-                held[index] = label
-    held[mixed] = ""
-    held[[label is None for label in touched]] = BACKGROUND
-    return held.astype(str)
+
+def _states(
+    starts_s: NDArray[np.float64], framing: Framing, events: tuple[Event, ...]
+) -> tuple[list[str], States]:
+    names = sorted({BACKGROUND, *(event.label for event in events)} - {""})
+    return names, truth_of(Labelling(events=events), starts_s, framing.seconds, names).state
+
+
+def _sample(states: States, usable: NDArray[np.bool_], count: int | None) -> NDArray[np.float64]:
+    """Each window's weight, or 0. Of those that hold the same labels, `count` are evenly spread."""
+    weights = usable.astype(float)
+    kinds, kind_of = np.unique(states == PRESENT, axis=0, return_inverse=True)
+    for number, kind in enumerate(kinds) if count else ():
+        rows = np.flatnonzero(usable & (kind_of == number))
+        if len(rows) > (most := (count or 0) * (1 if kind.any() else MORE_IF_EMPTY)):
+            weights[rows] = 0
+            weights[rows[(2 * np.arange(most) + 1) * len(rows) // (2 * most)]] = len(rows) / most
+    return weights
 
 
 def _rewindable(sound: Sound, sample_rate: int) -> Callable[[], Iterable[Floats]]:

@@ -18,6 +18,8 @@ Arrays = dict[str, NDArray[Any]]
 
 KEY = "barkwave"
 CHECKSUM = "checksum"
+#: The array that tells which recordings a model learned from.
+SOUNDS = "sounds"
 MOST_BYTES = 8 << 30
 
 
@@ -25,6 +27,10 @@ class Contents(NamedTuple):
     header: Header
     arrays: Arrays
     checksum: str
+
+
+def short_digest(digest: str) -> int:
+    return int.from_bytes(hashlib.sha256(digest.encode()).digest()[:8], signed=True)
 
 
 def to_bytes(header: dict[str, Any], arrays: Arrays) -> bytes:

@@ -12,13 +12,11 @@ from barkwave.corpus.table import clean
 from barkwave.corpus.windows import Framing
 from barkwave.hints import Count, NonNegative, Positive, Share
 from barkwave.study.schema import Section
+from barkwave.study.steps.thresholds import PRECISIONS
 
 VERSION = 2
 #: In one window, at the rate of any member.
 MOST_SAMPLES = 1 << 24
-
-#: A model holds each label's threshold for each of these precisions.
-PRECISIONS = (0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
 
 Rate = Annotated[int, Ge(1_000), Le(384_000)]
 #: Text that is written into tables, so it holds no tab or line break.

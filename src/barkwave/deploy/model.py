@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from barkwave.audio.prepare import apply_recipe
 from barkwave.audio.resample import resampled_length
 from barkwave.classify.blend import blend
-from barkwave.deploy.container import Contents, read_contents
+from barkwave.classify.detector import restored
+from barkwave.deploy.container import SOUNDS, Contents, read_contents, short_digest
 from barkwave.deploy.header import Member
 from barkwave.errors import BarkwaveError, MissingExtraError
 from barkwave.hints import Floats
@@ -56,6 +57,10 @@ class Model:
         """`(clips, header.classes)` in 0…1, where several may be high. Thresholds apply to it."""
         return self._scores(clips, presence=True)
 
+    def has_heard(self, digest: str) -> bool:
+        """Whether it learned from the recording with this SHA-256. Format 1 cannot tell."""
+        return short_digest(digest) in self._arrays.get(SOUNDS, ())
+
     def _scores(self, clips: ArrayLike, presence: bool) -> Floats:
         audio, cut = np.asarray(clips, np.float32), self.header.clips
         if audio.shape[1:] != (cut.length,) or not len(audio):
@@ -92,7 +97,9 @@ class Model:
         }
         if not np.array_equal(learned["classes_"], np.arange(len(self.header.classes))):
             raise ValueError("its classifier's classes are not its labels")
-        return transformers, self._estimator(number, member, "classifier").restore(learned)
+        return transformers, restored(
+            partial(self._estimator, number, member, "classifier"), learned
+        )
 
     def _estimator(self, number: int, member: Member, part: str) -> Any:
         """Rebuild one method from its name, with settings checked as in `params.yaml`."""

@@ -1,6 +1,7 @@
 """The step that turns fitted members into the bytes of a model file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,10 +12,11 @@ from barkwave.core.method import Method
 from barkwave.corpus.facts import Facts
 from barkwave.corpus.pitch import band_of_clips
 from barkwave.corpus.windows import Framing
-from barkwave.deploy.container import Arrays, to_bytes
+from barkwave.deploy.container import SOUNDS, Arrays, short_digest, to_bytes
 from barkwave.deploy.header import VERSION, Clips, Header, Settings
 from barkwave.hints import Floats, Ints
 from barkwave.study.schema import GIVEN, validated
+from barkwave.study.steps.thresholds import Calibration
 
 
 class Fitted(NamedTuple):
@@ -34,12 +36,13 @@ def pack(
     framing: Framing,
     members: Sequence[Fitted],
     labels: tuple[str, ...],
-    calibration: Mapping[str, Any],
+    calibration: Calibration,
     bands_hz: NDArray[np.float64],
     facts: Facts,
+    sounds: tuple[str, ...],
     about: dict[str, Any],
 ) -> bytes:
-    arrays: Arrays = {}
+    arrays: Arrays = {SOUNDS: np.array(sorted(map(short_digest, sounds)), np.int64)}
     described = [_describe(member, number, arrays) for number, member in enumerate(members)]
     header = {
         "version": VERSION,
@@ -48,10 +51,12 @@ def pack(
         "members": described,
         "labels": labels,
         "background": len(arrays["0/learned/classes_"]) > len(labels),
-        "thresholds": list(calibration["thresholds"]),
+        "thresholds": calibration.thresholds.tolist(),
+        "precision_thresholds": calibration.precision_thresholds,
+        "weak_labels": list(compress(labels, calibration.is_weak)),
         "bands_hz": bands_hz.tolist(),
         "facts": facts,
-        "about": about | {"validation": calibration.get("validation")},
+        "about": about | {"validation": calibration.summary(labels)},
     }
     validated(Header, header)  # never write what could not be read
     return to_bytes(header, arrays)

@@ -7,8 +7,9 @@ from typing import Any
 
 from barkwave.report.checked import checked
 from barkwave.study.graph import Condition, Graph
+from barkwave.study.jobs import learns_from_noise
 from barkwave.study.params import DEMO
-from barkwave.study.recipe import AnyRecipe, Recipe
+from barkwave.study.recipe import AnyRecipe
 
 BY_CLIP = (
     "Split by clip, as in the papers: clips of one recording are on both sides, "
@@ -75,9 +76,10 @@ def portable(place: str | Path, parts: int = 1) -> str:
     return "/".join(path.parts[1:][-parts:])
 
 
-def corpus_name(place: str) -> str:
+def corpus_name(places: str | Sequence[str]) -> str:
     """A short name for a corpus. A manifest's name says little, so its folder is named too."""
-    return portable(place, 2 if Path(place).expanduser().is_file() else 1)
+    listed = [places] if isinstance(places, str) else places
+    return " + ".join(portable(at, 2 if Path(at).expanduser().is_file() else 1) for at in listed)
 
 
 def _synthetic(
@@ -85,20 +87,17 @@ def _synthetic(
 ) -> list[str]:
     study = graph.study
     members = [member for recipe in recipes.values() for member, _ in recipe.members]
+    is_noisy = study.detects or any(map(learns_from_noise, members))
     used = {
         "corpus": study.corpus,
         "test noise": _has_noise(conditions) and study.noise.test,
-        "training noise": any(map(_learns_from_noise, members)) and study.noise.train,
+        "training noise": is_noisy and study.noise.train,
     }
     return [name for name, place in used.items() if place == DEMO]
 
 
 def _has_noise(conditions: Sequence[Condition]) -> bool:
     return any(condition.snr_db is not None for condition in conditions)
-
-
-def _learns_from_noise(recipe: Recipe) -> bool:
-    return bool(recipe.augment or recipe.classifier.build().takes_noise)
 
 
 def _embeds(recipe: AnyRecipe) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from barkwave.core.truth import States
 from barkwave.report.papers.steps.rows import Rows
 from barkwave.study.steps.predictions import Cell
 
@@ -20,9 +21,10 @@ def joined(rows: Mapping[str, Rows], facts: Mapping[str, Any]) -> dict[str, Any]
     return {name: whole, **facts}
 
 
-def scores(cells: Sequence[Cell], labels: tuple[str, ...]) -> dict[str, Any]:
+def scores(cells: Sequence[Cell], labels: tuple[str, ...], states: States | None) -> dict[str, Any]:
     """A row for each repeat and test clip, in that order, and a column for each label."""
     columns = [(np.full(len(each.clips), each.repeat), each.clips, each.scores) for each in cells]
     repeat, clip, values = map(np.concatenate, zip(*columns, strict=True))
     order = np.lexsort([clip, repeat])
-    return {"scores": values[order], "clip": clip[order], "repeat": repeat[order], "labels": labels}
+    found = {"scores": values[order], "clip": clip[order], "repeat": repeat[order]}
+    return found | {"labels": labels} | ({} if states is None else {"truth": states[clip[order]]})

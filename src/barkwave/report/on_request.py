@@ -52,7 +52,7 @@ def output(study: Study, name: str) -> Output | None:
 
 
 def _model(study: Study, name: str) -> Output:
-    from barkwave.deploy.build import model_view, refitted
+    from barkwave.deploy.build import FOLDS, beyond_the_study, has_own_thresholds, model_view
 
     _require("recipe", name, study.active_recipes())
     members = [member for member, _ in study.active_recipes()[name].members]
@@ -60,10 +60,10 @@ def _model(study: Study, name: str) -> Output:
         member.require_savable()
     refit = Extra(
         f"{name}.barkwave",
-        lambda graph: refitted(graph, name),
+        lambda graph: beyond_the_study(graph, name),
         Needs("features", [name], CLEAN),
         members,
-        fits=2 * len(members),
+        fits=len(members) * (1 if has_own_thresholds(study) else 1 + FOLDS),
         new_features=True,
         takes_noise=True,
     )
@@ -74,9 +74,14 @@ def _scores(study: Study, name: str, condition: Condition) -> Output:
     _require("recipe", name, study.active_recipes())
 
     def view(graph: Graph) -> Artifact:
-        recipe = graph.recipes[name]
-        cells = [c for fold in graph.folds for c in graph.cells(name, recipe, fold, [condition])]
-        return artifact("report", arrays.scores, ".npz", cells=cells, labels=tuple(graph.labels))
+        return artifact(
+            "report",
+            arrays.scores,
+            ".npz",
+            cells=graph.all_cells({name: graph.recipes[name]}, [condition]),
+            labels=tuple(graph.labels),
+            states=graph.detection.states if study.detects else None,
+        )
 
     return Output(view, [Needs("classify", [name], condition.noise)])
 

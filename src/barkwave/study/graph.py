@@ -14,6 +14,7 @@ import pandas as pd
 from barkwave.classify.blend import blend
 from barkwave.core.seeds import seed_for
 from barkwave.corpus import bands, splits
+from barkwave.corpus.presence import Labelling
 from barkwave.corpus.recording import BACKGROUND, Skipped
 from barkwave.corpus.splits import Mask
 from barkwave.corpus.windows import Framing
@@ -21,6 +22,8 @@ from barkwave.errors import BarkwaveError, about
 from barkwave.hints import Ints
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.code import files_behind
+from barkwave.study.detection import Detection
+from barkwave.study.detectors import Detectors
 from barkwave.study.params import DEMO, MAX_CLIP_SAMPLES, Study
 from barkwave.study.recipe import AnyRecipe, Recipe
 from barkwave.study.shards import make_shards, source_key
@@ -63,6 +66,7 @@ class Graph:
         # Recipes and repeats ask for the same things again and again.
         self._test_audio = cache(self._describe_test_audio)
         self._placed = cache(self._describe_placed)
+        self._models: dict[tuple[str, int, int], Fit] = {}
 
     @cached_property
     def clips(self) -> Artifact:
@@ -72,7 +76,7 @@ class Graph:
             for number, shard in enumerate(self.shards)
             for index, source in enumerate(shard.sources)
         }
-        split = self.study.split
+        split, recordings = self.study.split, self.sources.recordings
         return artifact(
             "split",
             split_clips,
@@ -82,13 +86,14 @@ class Graph:
                 Listed(
                     each.path, each.label, each.group, each.sound.digest, *places[source_key(each)]
                 )
-                for each in self.sources.recordings
+                for each in recordings
             ],
-            sample_rate=self.framing.sample_rate,
+            framing=self.framing,
             by=split.by,
             folds=split.folds,
             evaluate=split.tested_folds,
             seed=self.seed,
+            labellings=tuple(map(Labelling.of, recordings)) if self.study.detects else None,
         )
 
     @cached_property
@@ -107,7 +112,12 @@ class Graph:
     @cached_property
     def labels(self) -> list[str]:
         """The classes, in the order of the columns of scores."""
-        return sorted(self.table["label"].unique())
+        return sorted(set(self.clip_labels.unique()) - {"", BACKGROUND})
+
+    @cached_property
+    def clip_labels(self) -> pd.Series:
+        """A row for each label of each clip, under the clip's number."""
+        return splits.each_label(self.table)
 
     @cached_property
     def folds(self) -> range:
@@ -116,9 +126,13 @@ class Graph:
 
     @cached_property
     def training(self) -> Training:
-        return Training(
-            self.study, self.sources, self.signals, self.framing, self.shards, self.table, self.seed
-        )
+        given = self.study, self.sources, self.signals, self.framing, self.shards, self.table
+        return (Detectors if self.study.detects else Training)(*given, self.labels, self.seed)
+
+    @cached_property
+    def detection(self) -> Detection:
+        assert isinstance(self.training, Detectors)
+        return Detection(self, self.training)
 
     def clipless(self) -> list[Skipped]:
         """The classes and recordings that gave no clip."""
@@ -135,9 +149,12 @@ class Graph:
 
     def model(self, recipe: Recipe, fold: int, repeat: int = 0) -> Fit:
         """The model that is tested on `fold`."""
-        side = splits.apart_from(self.table, self.in_fold(fold), self.framing.length)
-        with about(f"studies.{self.name}"):
-            return self.training.fit(self.bind(recipe), side, seed_for(self.seed, fold, repeat))
+        if (key := (repr(recipe), fold, repeat)) not in self._models:
+            side = splits.apart_from(self.table, self.in_fold(fold), self.framing.length)
+            with about(f"studies.{self.name}"):
+                seed = seed_for(self.seed, fold, repeat)
+                self._models[key] = self.training.fit(self.bind(recipe), side, seed, fold)
+        return self._models[key]
 
     def audio(self, clips: Mask, condition: Condition) -> Iterator[tuple[Audio, Ints]]:
         """The chosen clips in table order, in pieces: an artifact, and their rows in it."""
@@ -166,14 +183,20 @@ class Graph:
     def predictions(
         self, recipes: Mapping[str, AnyRecipe], conditions: Sequence[Condition]
     ) -> Artifact:
-        """A row for each recipe, condition, repeat and test clip; see `steps.predictions`."""
-        cells = [
+        """A row for each recipe, condition, repeat and test clip of one class."""
+        cells = self.all_cells(recipes, conditions)
+        classes = tuple(splits.classes_among(self.clip_labels.unique()))
+        return artifact("report", gather, table=self.clips, cells=cells, classes=classes)
+
+    def all_cells(
+        self, recipes: Mapping[str, AnyRecipe], conditions: Sequence[Condition]
+    ) -> list[Cell]:
+        return [
             cell
             for name, recipe in recipes.items()
             for fold in self.folds
             for cell in self.cells(name, recipe, fold, conditions)
         ]
-        return artifact("report", gather, table=self.clips, cells=cells)
 
     @cached_property
     def all_predictions(self) -> Artifact:
@@ -194,7 +217,9 @@ class Graph:
             in_band = self._in_band_snr(tested, condition)
             for repeat, models in enumerate(repeats):
                 each = [model.score(part) for model, part in zip(models, parts, strict=True)]
-                scores = artifact("classify", blend, scores=each, weights=weights)
+                scores = artifact(
+                    "classify", blend, scores=each, weights=weights, presence=self.study.detects
+                )
                 yield Cell(name, *condition, repeat, np.flatnonzero(tested), scores, in_band)
 
     def _in_band_snr(self, clips: Mask, condition: Condition) -> Artifact | float:
@@ -231,7 +256,7 @@ class Graph:
             )
         hop = max(1, round(clips.hop * rate)) if clips.hop else length
         count = None if clips.per_recording == "all" else clips.per_recording
-        return Framing(rate, length, hop, count, clips.rumble_hz, loop=whole)
+        return Framing(rate, length, hop, count, clips.rumble_hz, whole, self.study.detects)
 
     def _check(self, recipe: Recipe) -> None:
         for method in recipe.methods:

@@ -18,6 +18,7 @@ from barkwave.errors import BarkwaveError, about
 from barkwave.study.artifact import Artifact, Stage, closure, identity
 from barkwave.study.code import code_digest, digest
 from barkwave.study.graph import Graph
+from barkwave.study.noise_parts import noise_parts
 from barkwave.study.places import JOBS
 from barkwave.study.recipe import BlendOf, Recipe
 from barkwave.study.schema import unknown
@@ -149,8 +150,10 @@ class Jobs:
     def training_noise(self) -> list[Job]:
         if self.graph.study.noise.train is None:
             return []
-        noises = self.graph.signals.noises(self.graph.sources.training_noise)
-        return [self.add("resample", "train", "the training noise", [], lambda: noises, noises)]
+        graph = self.graph
+        noises = graph.signals.noises(graph.sources.training_noise)
+        parts = noise_parts(graph.sources, graph.signals, graph.seed)
+        return [self.add("resample", "train", "the training noise", [], lambda: noises, parts)]
 
     @cached_property
     def _mix(self) -> list[Job]:
@@ -180,7 +183,8 @@ class Jobs:
         }
         # Of recipes that also train on the same sound, one stands for all.
         distinct = {digest(_training(each)): each for each in sharing.values()}
-        noise = self.training_noise if any(map(learns_from_noise, sharing.values())) else []
+        is_noisy = self.graph.study.detects or any(map(learns_from_noise, sharing.values()))
+        noise = self.training_noise if is_noisy else []
         scenes = [CLEAN, *self.graph.scenes] if recipe.store_features else [CLEAN]
         jobs, users = [], ", ".join(sharing) if len(sharing) <= 3 else f"{len(sharing)} recipes"
         for (part_name, title), some, part in self._divide(stage, scenes, method.build().effort):
@@ -194,13 +198,14 @@ class Jobs:
     def _classify(self, name: str) -> list[Job]:
         graph, recipe = self.graph, self._recipes[name]
         fits = graph.study.split.tested_folds * graph.study.repeats
-        return self._fits(
-            name,
-            [recipe],
-            fits,
-            self._signals("features", name),
-            lambda: [graph.predictions({name: recipe}, graph.conditions)],
-        )
+
+        def goals() -> Iterator[Artifact]:
+            yield graph.predictions({name: recipe}, graph.conditions)
+            if graph.study.detects:
+                yield graph.detection.calibration(recipe)
+                yield from (graph.detection.false_per_hour(recipe, each) for each in graph.scenes)
+
+        return self._fits(name, [recipe], fits, self._signals("features", name), goals)
 
     def _extra(self, extra: Extra) -> list[Job]:
         def goals() -> list[Artifact]:
@@ -250,10 +255,13 @@ class Jobs:
         graph, bound = self.graph, list(map(self.graph.bind, recipes))
         for fold in graph.folds:
             yield from (graph.model(each, fold).fitted for each in recipes if CLEAN in scenes)
-            for condition in (each for each in graph.conditions if each.noise in scenes):
-                for audio, _ in graph.audio(graph.in_fold(fold), condition):
-                    yield audio.clips
-                    yield from (graph.signals.features(each, audio) for each in bound)
+            conditions = (each for each in graph.conditions if each.noise in scenes)
+            heard = [a for each in conditions for a, _ in graph.audio(graph.in_fold(fold), each)]
+            for scene in scenes if graph.study.detects else ():
+                heard += graph.detection.extra_audio(fold, None if scene == CLEAN else scene)
+            for audio in heard:
+                yield audio.clips
+                yield from (graph.signals.features(each, audio) for each in bound)
 
     def _divide(
         self, stage: Stage, scenes: list[str], effort: int = 1

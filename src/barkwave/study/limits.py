@@ -32,7 +32,7 @@ def require_bounded(study: Study, recordings: Sequence[Recording]) -> None:
                 f"{key}.hop: {hop:g} s would cut nearly the same clip again and again. "
                 f"Set it to at least {least:g} s, which is 1/{MOST_HOPS_A_CLIP} of a clip."
             )
-        if excess := _excess(recordings, seconds, hop, count, study.sample_rate):
+        if excess := _excess(recordings, seconds, hop, count, study):
             raise BarkwaveError(
                 f"{key}: {excess}. Raise `hop`, lower `per_recording`, "
                 "or use fewer or shorter recordings."
@@ -40,17 +40,17 @@ def require_bounded(study: Study, recordings: Sequence[Recording]) -> None:
 
 
 def _excess(
-    recordings: Sequence[Recording], seconds: float, hop: float, count: int | None, rate: int
+    recordings: Sequence[Recording], seconds: float, hop: float, count: int | None, study: Study
 ) -> str:
     """Which limit is passed, in words, or "" if none is."""
-    total = 0
+    total, rate = 0, study.sample_rate
     for each in recordings:
         clips = 1 + round(max(0, each.sound.seconds - seconds) / hop)
         if clips > MOST_WINDOWS_A_RECORDING:
             return (
                 f"{each.path} has {clips:,} windows, and the limit is {MOST_WINDOWS_A_RECORDING:,}"
             )
-        if each.label is None:
+        if each.label is None and not study.detects:
             marked = sum(event.end_s - event.start_s + seconds for event in each.events)
             clips = min(clips, int(marked / hop))
         if count is not None:

@@ -105,7 +105,8 @@ class Noise(Section):
 
 
 class Study(Section):
-    corpus: Place = DEMO
+    corpus: Place | Annotated[tuple[Place, ...], MinLen(1)] = DEMO
+    task: Literal["detection", "naming"] | None = None
     label_column: str | None = None
     labels: Words = ()
     facts: UserPath | None = None
@@ -124,8 +125,24 @@ class Study(Section):
         BeforeValidator(_without_nulls),
     ]
 
+    @property
+    def detects(self) -> bool:
+        """Whether a window may hold several labels or none. The papers name one in each."""
+        return self.task == "detection" if self.task else self.paper is None
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        """The corpus's sources."""
+        return (self.corpus,) if isinstance(self.corpus, str) else self.corpus
+
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
+        if self.detects and self.paper:
+            raise ValueError(
+                "the papers name one class a clip. Remove `task`, or set `paper: null`"
+            )
+        if DEMO in self.places and self.corpus != DEMO:
+            raise ValueError(f"corpus: `{DEMO}` cannot be in a list. Write a folder as ./{DEMO}")
         nyquist = self.sample_rate / 2
         if self.clips.rumble_hz >= nyquist:
             raise ValueError(f"clips.rumble_hz should be below {nyquist:g}, half the sample_rate")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from barkwave.core.collector import without_collecting
 from barkwave.core.seeds import seed_for
 from barkwave.corpus.recording import Event, Recording, Sound
-from barkwave.corpus.windows import Framing
+from barkwave.corpus.windows import MORE_IF_EMPTY, Framing, events_of
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.steps.frame import frame_shard
 
@@ -42,7 +42,11 @@ def source_key(recording: Recording) -> tuple[str, tuple[Event, ...]]:
 def make_shards(recordings: Iterable[Recording], framing: Framing) -> list[Shard]:
     distinct = {source_key(each): each for each in recordings}
     entries = [
-        (seed_for(each.sound.digest), _clip_count(each, framing), _source(each))
+        (
+            seed_for(each.sound.digest),
+            _clip_count(each, framing),
+            Source(each.sound, events_of(each)),
+        )
         for each in map(distinct.__getitem__, sorted(distinct))
     ]
     shards = []
@@ -53,14 +57,12 @@ def make_shards(recordings: Iterable[Recording], framing: Framing) -> list[Shard
     return shards
 
 
-def _source(recording: Recording) -> Source:
-    return Source(recording.sound, recording.events if recording.label is None else None)
-
-
 def _clip_count(recording: Recording, framing: Framing) -> int:
     spare = max(0, recording.sound.seconds * framing.sample_rate - framing.length)
     fitting = 1 + int(spare // framing.hop)
     labels = max(1, len({event.label for event in recording.events}))
+    if framing.detect and events_of(recording) is not None:
+        fitting, labels = fitting + 1, MORE_IF_EMPTY + min(len(recording.events), 2**labels)
     return min(fitting, labels * (framing.per_recording or fitting))
 
 

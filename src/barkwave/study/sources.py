@@ -1,9 +1,10 @@
 """The recordings that a study's parameters point to."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress
+from operator import not_
 from pathlib import Path
 from typing import Any
 
@@ -34,12 +35,17 @@ class Sources:
             #: Sentences that belong beside every result, such as how recordings were grouped.
             self.notes: list[str] = [*filter(None, [corpus.grouping]), *corpus.notes]
             self.background = [each for each in corpus.recordings if each.label == BACKGROUND]
-            self.recordings = [each for each in corpus.recordings if each.label != BACKGROUND]
+            self._calls = [each for each in corpus.recordings if each.label != BACKGROUND]
+            self.recordings = self._calls + self.background * study.detects
             self.labels = {label for each in self.recordings for label in each.targets}
             self._require_groups()
         require_bounded(study, self.recordings)
         self.scenes = self._test_scenes()
         self.facts = self._facts()
+        if study.detects and study.noise.train:
+            # A background recording that is training noise too counts only as noise.
+            shared = among([each.sound for each in self.background], self.training_noise)
+            self.recordings = [*self._calls, *compress(self.background, map(not_, shared))]
 
     @cached_property
     def training_noise(self) -> list[Sound]:
@@ -54,7 +60,7 @@ class Sources:
             recordings = self._noise("train", self._study.noise.train)
             tested = (sound for sounds in self.scenes.values() for sound in sounds)
             _require_apart(recordings, tested, "noise.test")
-            _require_apart(recordings, (each.sound for each in self.recordings), "the corpus")
+            _require_apart(recordings, (each.sound for each in self._calls), "the corpus")
             return recordings
 
     def _facts(self) -> Facts:
@@ -68,7 +74,7 @@ class Sources:
         study = self._study
         if study.corpus != DEMO:
             return self._open(
-                study.corpus,
+                study.places,
                 "",
                 label_column=study.label_column,
                 labels=study.labels or None,
@@ -79,11 +85,11 @@ class Sources:
         kept = (each for each in corpus.recordings if each.label in (study.labels or [each.label]))
         return Corpus(tuple(kept))
 
-    def _open(self, place: str, prefix: str, **options: Any) -> Corpus:
-        path = Path(place).expanduser()
-        index = INDEX / digest(str(path.resolve()))
-        corpus = open_corpus(path, index=index, **options)
-        self.watched += [path, *corpus.sources]
+    def _open(self, places: Sequence[str], prefix: str, **options: Any) -> Corpus:
+        paths = [Path(place).expanduser() for place in places]
+        index = INDEX / digest(str(paths[0].resolve()))
+        corpus = open_corpus(paths[0] if len(paths) == 1 else paths, index=index, **options)
+        self.watched += [*paths, *corpus.sources]
         self.skipped += [Skipped(prefix + each.path, each.reason) for each in corpus.skipped]
         return corpus
 
@@ -91,6 +97,9 @@ class Sources:
         split = self._study.split
         if split.by == "group":
             pairs = {(label, each.group) for each in self.recordings for label in each.targets}
+            if self._study.detects and len(self.labels) == 1:
+                empty = (each for each in self.recordings if each.label in (None, BACKGROUND))
+                pairs |= {(BACKGROUND, each.group) for each in empty}
             counts = Counter(label for label, _ in sorted(pairs))
             folds = min(split.folds, len({group for _, group in pairs}))
             require_enough(counts, split.by, max(2, folds), split.tested_folds)
@@ -107,7 +116,7 @@ class Sources:
             for name in set(noise.scenes).difference(names):
                 raise BarkwaveError(unknown("scene", name, names))
             recordings = [each for each in recordings if each.label in (noise.scenes or names)]
-            corpus = (each.sound for each in self.recordings + self.background)
+            corpus = (each.sound for each in self.corpus.recordings)
             _require_apart(recordings, corpus, "the corpus")
         return {
             name: _distinct_sounds([each for each in recordings if each.label == name])
@@ -125,7 +134,7 @@ class Sources:
                 rumble_hz=self._study.clips.rumble_hz,
             )
         else:
-            corpus = self._open(place, f"noise.{use}: ")
+            corpus = self._open([place], f"noise.{use}: ")
         if any(each.label is None for each in corpus.recordings):
             raise BarkwaveError("noise is a subfolder a scene, or a manifest, without annotations.")
         return list(corpus.recordings)

@@ -66,6 +66,8 @@ def in_noise(predictions: pd.DataFrame) -> pd.DataFrame:
 
 def cross_validated(predictions: pd.DataFrame, seed: int) -> dict[str, Any]:
     """One recipe's scores as JSON-able data: `overall`, `conditions`, and `recall` by label."""
+    if predictions.empty:
+        return {}
     ranked = in_noise(predictions)
     recall = accuracy(ranked, ["label"]).sort_index()
     return {

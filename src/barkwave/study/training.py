@@ -1,14 +1,14 @@
 """What a model learns from, given the side of the split that it may see."""
 
-from collections.abc import Iterator, Sequence
-from copy import copy
+from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from barkwave.corpus import splits
+from barkwave.corpus.recording import Recording
 from barkwave.corpus.splits import Mask
 from barkwave.corpus.windows import Framing
 from barkwave.errors import BarkwaveError
@@ -18,7 +18,7 @@ from barkwave.study.recipe import Recipe
 from barkwave.study.shards import Shard, make_shards, source_key
 from barkwave.study.signals import Audio, Signals
 from barkwave.study.sources import Sources
-from barkwave.study.steps import classify
+from barkwave.study.steps import classify, detect
 from barkwave.study.steps.classify import Part
 
 NOISE_CLIPS = 400
@@ -29,6 +29,8 @@ class Fit(NamedTuple):
     fitted: Artifact  # the learned arrays
     training: Mask  # the table's clips that it learned from
     validation: Mask
+    #: How many labels it detects, or None if it names one class for each clip.
+    detects: int | None = None
 
     @property
     def estimator(self) -> Artifact:
@@ -36,16 +38,11 @@ class Fit(NamedTuple):
             "classify", classify.restore, classifier=self.recipe.classifier, fitted=self.fitted
         )
 
-    def score(self, parts: list[Part], presence: bool = False) -> Artifact:
-        return artifact(
-            "classify",
-            classify.score,
-            ".npy",
-            batch=self.fitted.key,
-            model=self.estimator,
-            parts=parts,
-            presence=presence,
-        )
+    def score(self, parts: list[Part]) -> Artifact:
+        given: dict[str, Any] = {"batch": self.fitted.key, "model": self.estimator, "parts": parts}
+        if self.detects:
+            return artifact("classify", detect.presence, ".npy", labels=self.detects, **given)
+        return artifact("classify", classify.score, ".npy", **given)
 
 
 class Training:
@@ -57,21 +54,16 @@ class Training:
         framing: Framing,
         shards: list[Shard],
         table: pd.DataFrame,
+        labels: list[str],
         seed: int,
     ) -> None:
         self._study, self._sources, self._signals = study, sources, signals
         self._framing, self._shards, self._table, self._seed = framing, shards, table, seed
-        self._codes, self._labels = pd.factorize(table["label"], sort=True)
+        self.labels = labels
 
     @cached_property
     def noises(self) -> list[Artifact]:
         return self._signals.noises(self._sources.training_noise)
-
-    def with_noises(self, noises: list[Artifact]) -> "Training":
-        """The same, but learning from only these of the training noises."""
-        other = copy(self)
-        other.noises = noises
-        return other
 
     def hold_out(self, side: Mask) -> tuple[Mask, Mask]:
         """Divide a side into clips to train on and clips to validate on, which never overlap."""
@@ -79,25 +71,14 @@ class Training:
         validation = splits.hold_out(self._table, side, split.by, split.validation, self._seed)
         return side & splits.apart_from(self._table, validation, self._framing.length), validation
 
-    def fit(
-        self,
-        recipe: Recipe,
-        side: Mask,
-        seed: int,
-        extra: Sequence[Part | Artifact] = (),
-        validate: bool = True,
-    ) -> Fit:
-        """Fit a bound recipe on the clips of `side`, and on any `extra` rows."""
+    def fit(self, recipe: Recipe, side: Mask, seed: int, fold: int | None = None) -> Fit:
+        """Fit a bound recipe on the clips of `side`, to be tested on `fold`."""
         recipe = recipe.model_copy(update={"classifier": recipe.classifier.given(seed=seed)})
         classifier = recipe.classifier.build()
         training, validation = side, np.zeros_like(side)
-        if classifier.takes_validation and validate:
+        if classifier.takes_validation:
             training, validation = self.hold_out(side)
-        for code in np.setdiff1d(self._codes, self._codes[training]):
-            raise BarkwaveError(
-                f"no clip of {self._labels[code]!r} is left to train on once test and validation "
-                "clips are set apart. Add recordings, or let clips overlap less (`clips.hop`)."
-            )
+        self._require_each_label(training)
         noise = None
         if classifier.takes_noise:
             alone = self._signals.noise_alone(self.noises, NOISE_CLIPS, "training noise")
@@ -107,7 +88,7 @@ class Training:
             classify.fit,
             ".npz",
             classifier=recipe.classifier,
-            training=[*self._training_parts(recipe, training), *extra],
+            training=list(self._training_parts(recipe, training)),
             validation=[
                 Part(self._signals.features(recipe, self._signals.clean(shard)), rows, labels)
                 for shard, rows, labels in self._by_shard(validation)
@@ -115,6 +96,13 @@ class Training:
             noise=noise,
         )
         return Fit(recipe, fitted, training, validation)
+
+    def _require_each_label(self, training: Mask) -> None:
+        for label in sorted(set(self.labels) - set(splits.each_label(self._table[training]))):
+            raise BarkwaveError(
+                f"no clip of {label!r} is left to train on once test and validation clips are set "
+                "apart. Add recordings, or let clips overlap less (`clips.hop`)."
+            )
 
     def copies(self, recipe: Recipe, shard: Shard) -> Iterator[Audio]:
         """A shard's clean clips, then the noisy copies that the recipe asks for."""
@@ -134,30 +122,34 @@ class Training:
                 yield artifact("classify", classify.chosen_part, features=features, chosen=chosen)
 
     def _by_shard(self, clips: Mask) -> Iterator[tuple[Shard, np.ndarray, np.ndarray]]:
-        for shard, rows in self._table[clips].groupby("shard")["row"]:
-            yield self._shards[shard], rows.to_numpy(), self._codes[rows.index]
+        for shard, rows in self._table[clips].groupby("shard"):
+            codes = pd.Index(self.labels).get_indexer(rows["label"])
+            yield self._shards[shard], rows["row"].to_numpy(), codes
 
-    def more_clips(self, recipe: Recipe, training: Mask) -> Iterator[tuple[Shard, Artifact]]:
-        """Further windows, and which of them may be used: those of groups that only train.
+    def _more_shards(self, recipe: Recipe, training: Mask) -> tuple[list[Shard], list[Recording]]:
+        """Further windows, and the recordings whose may be used: those of groups that only train.
 
         Under `by: clip` there are none, as they would overlap test clips.
         """
-        more = recipe.more_clips
+        more, recordings = recipe.more_clips, self._sources.recordings
         if more is None or self._study.split.by == "clip":
-            return
+            return [], []
         each_gives = more.per_recording
-        while each_gives * len(self._sources.recordings) > more.in_all:
+        while each_gives * len(recordings) > more.in_all:
             each_gives //= 2
         if not each_gives:
-            return
+            return [], []
         groups = set(self._table["group"][training]) - set(self._table["group"][~training])
-        allowed = {
-            source_key(each): each for each in self._sources.recordings if each.group in groups
-        }
         hop = max(1, round(more.hop * self._framing.sample_rate)) if more.hop else self._framing.hop
-        framing = self._framing._replace(per_recording=each_gives, hop=hop)
-        numbers = {label: code for code, label in enumerate(self._labels)}
-        for shard in make_shards(self._sources.recordings, framing):
+        shards = make_shards(recordings, self._framing._replace(per_recording=each_gives, hop=hop))
+        return shards, [each for each in recordings if each.group in groups]
+
+    def more_clips(self, recipe: Recipe, training: Mask) -> Iterator[tuple[Shard, Artifact]]:
+        """Each further shard, and its rows that may be used with their classes."""
+        shards, recordings = self._more_shards(recipe, training)
+        allowed = {source_key(each): each for each in recordings}
+        numbers = {label: code for code, label in enumerate(self.labels)}
+        for shard in shards:
             codes: dict[tuple[int, str], int] = {}
             for index, source in enumerate(shard.sources):
                 recording = allowed.get(source.key)

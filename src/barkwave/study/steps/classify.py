@@ -1,12 +1,13 @@
 """Fitting classifiers, and scoring clips with them."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from barkwave.classify.detector import restored
 from barkwave.core.method import Method
 from barkwave.hints import Floats, Ints
 
@@ -25,16 +26,24 @@ def fit(
     validation: Sequence[Part] | None,
     noise: Floats | None,
 ) -> dict[str, NDArray[Any]]:
-    """The learned arrays, and beside them `seconds`: the processor time that fitting took."""
     extras: dict[str, Any] = {}
     if validation:
         extras["validation"] = _gather(validation)
     if noise is not None:
         extras["noise"] = noise
     model, data = classifier.build(), _gather(training)
+
+    def fitted() -> Any:
+        model.fit(*data, **extras)
+        return model
+
+    return timed(fitted)
+
+
+def timed(fitting: Callable[[], Any]) -> dict[str, NDArray[Any]]:
+    """The arrays that a model learns, and beside them `seconds`: the processor time that took."""
     start = time.process_time()
-    model.fit(*data, **extras)
-    return model.learned() | {"seconds": np.array(time.process_time() - start)}
+    return fitting().learned() | {"seconds": np.array(time.process_time() - start)}
 
 
 def _gather(parts: Sequence[Part]) -> tuple[Floats, Ints]:
@@ -48,13 +57,12 @@ def _gather(parts: Sequence[Part]) -> tuple[Floats, Ints]:
 
 
 def restore(classifier: Method, fitted: Mapping[str, NDArray[Any]]) -> Any:
-    return classifier.build().restore({name: fitted[name] for name in fitted if name != "seconds"})
+    return restored(classifier.build, {name: fitted[name] for name in fitted if name != "seconds"})
 
 
-def score(model: Any, parts: Sequence[Part], presence: bool) -> Floats:
-    """`(clips, classes)`: shares that sum to 1, or each class's `presence`."""
-    predict = model.presence if presence else model.predict_proba
-    scores = [predict(part.features[part.rows]) for part in parts]
+def score(model: Any, parts: Sequence[Part]) -> Floats:
+    """`(clips, classes)`: shares that sum to 1."""
+    scores = [model.predict_proba(part.features[part.rows]) for part in parts]
     return np.concatenate(scores, dtype=np.float32)
 
 

@@ -24,3 +24,7 @@ def resample_noise(sound: Sound, sample_rate: int) -> Floats:
     rising = np.linspace(0, 1, fade, dtype=np.float32)
     stretches[1:, :fade] = stretches[1:, :fade] * rising + stretches[:-1, -fade:] * (1 - rising)
     return np.trim_zeros(stretches[:, :-fade].ravel())
+
+
+def stretch(whole: Floats, part: int, parts: int) -> Floats:
+    return np.array_split(whole, parts)[part]
