@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
-from references.deployed import SCANNER, graph_of, save
+from references.deployed import SCANNER, fold_model, graph_of
 from safetensors import safe_open
 
 from barkwave.deploy import load_model
-from barkwave.deploy.build import model_file, model_view
+from barkwave.deploy.build import model_view
 from barkwave.deploy.container import read_contents, to_bytes
 from barkwave.errors import BarkwaveError
 from barkwave.features.mfcc import MFCC
@@ -22,11 +22,6 @@ RECIPES = {
     "network": {"feature": "log-mel", "classifier": {"name": "mel-cnn", "epochs": 1}},
     "blend": {"blend": {"forest": 2, "lda": 1}},
 }
-
-
-def fold_model(graph, name, path):
-    models = [graph.model(member, fold=0) for member, _ in graph.recipes[name].members]
-    return save(model_file(graph, name, models, {"thresholds": [0.5] * 3}), path)
 
 
 def assert_predicts_as_recorded(graph, name, loaded):

@@ -4,8 +4,10 @@ import numpy as np
 import soundfile
 from projects import tiny_params
 
+from barkwave.deploy.build import model_file
 from barkwave.study.graph import Graph
 from barkwave.study.params import load_params
+from barkwave.study.steps.thresholds import PRECISIONS, Calibration
 from barkwave.study.store import Store
 
 SCANNER = {"feature": "mfcc", "classifier": {"name": "forest", "trees": 60, "candidates": "sqrt"}}
@@ -21,6 +23,14 @@ def graph_of(recipes, **study):
 def save(artifact, path):
     path.write_bytes(Store().get(artifact))
     return path
+
+
+def fold_model(graph, name, path):
+    """The model that the study tested on its first fold, as a file."""
+    fits = [graph.model(member, fold=0) for member, _ in graph.recipes[name].members]
+    halves = np.full(len(graph.labels), 0.5)
+    calibration = Calibration(halves, ((0.5,) * len(PRECISIONS),) * len(halves), halves, halves)
+    return save(model_file(graph, name, fits, calibration, {}), path)
 
 
 def soundscape(seconds, calls, rate=8000, seed=0):

@@ -13,13 +13,12 @@ import numpy as np
 import pytest
 import skops.io
 import yaml
-from references.deployed import save
+from references.deployed import fold_model
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
 from barkwave.deploy import load_model
-from barkwave.deploy.build import model_file
 from barkwave.deploy.container import read_contents, to_bytes
 from barkwave.errors import BarkwaveError
 from barkwave.study import code, outside
@@ -277,7 +276,7 @@ def test_a_model_file_holds_a_scikit_learn_classifier_and_no_other_code(graph_of
     graph = graph_of(recipes={"trees": {"feature": "mfcc", "classifier": classifier}})
     graph.recipes["trees"].require_savable()
     model = graph.model(graph.recipes["trees"], fold=0)
-    path = save(model_file(graph, "trees", [model], {"thresholds": [0.5] * 3}), Path("m.barkwave"))
+    path = fold_model(graph, "trees", Path("m.barkwave"))
     clean, tested, loaded = graph.conditions[0], graph.in_fold(0), load_model(path)
     clips = [Store().get(audio.clips)[rows] for audio, rows in graph.audio(tested, clean)]
     recorded = Store().get(graph.scores(model, tested, clean))

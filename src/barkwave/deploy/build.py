@@ -1,6 +1,6 @@
 """A study's published model as an artifact: a fit on all clips, with out-of-fold thresholds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -14,6 +14,7 @@ from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.graph import Graph
 from barkwave.study.params import DEMO, Split, Study
 from barkwave.study.statistics import cross_validated
+from barkwave.study.training import Fit
 
 #: A label's band is measured on up to this many of its clips.
 CLIPS_FOR_A_BAND = 30
@@ -38,15 +39,43 @@ def model_view(recipe_name: str) -> Callable[[Graph], Artifact]:
 
 def refitted(graph: Graph, recipe_name: str, scores: Artifact | None = None) -> Artifact:
     """The file of a recipe that is fitted on all clips and on the background."""
-    calibration = _detecting(graph).detection.calibration(graph.recipes[recipe_name])
-    return _file(graph, recipe_name, calibration, scores)
+    detecting = _detecting(graph)
+    calibration = detecting.detection.calibration(graph.recipes[recipe_name])
+    said = {"split": graph.study.split.by, "cross_validated": scores}
+    return model_file(detecting, recipe_name, _refits(detecting, recipe_name), calibration, said)
 
 
 def beyond_the_study(graph: Graph, recipe_name: str) -> Artifact:
     """The same, less any fit that the study's own jobs make."""
     if has_own_thresholds(graph.study):
-        return _file(graph, recipe_name, None, None)
+        return model_file(graph, recipe_name, _refits(graph, recipe_name), None, {})
     return refitted(graph, recipe_name)
+
+
+def model_file(
+    graph: Graph, recipe_name: str, fits: Sequence[Fit], calibration: Any, said: dict[str, Any]
+) -> Artifact:
+    """The file of one fit for each member. `said` goes into its `about`."""
+    members = []
+    for (recipe, fitted, *_), (_, weight) in zip(
+        fits, graph.recipes[recipe_name].members, strict=True
+    ):
+        parts = recipe.enhancer, recipe.feature, recipe.classifier
+        members.append(pack.Fitted(weight, recipe.sample_rate, recipe.normalise, *parts, fitted))
+    return artifact(
+        "report",
+        pack.pack,
+        ".barkwave",
+        recipe=recipe_name,
+        framing=graph.framing,
+        members=members,
+        labels=tuple(graph.labels),
+        calibration=calibration,
+        bands_hz=_bands(graph),
+        facts=graph.sources.facts,
+        sounds=tuple(graph.table["sound"].unique().tolist()),
+        about={"study": graph.name, "synthetic": graph.study.corpus == DEMO, **said},
+    )
 
 
 @lru_cache(maxsize=1)
@@ -67,33 +96,11 @@ def _detecting(graph: Graph) -> Graph:
     return split_by(graph.study.split.by)
 
 
-def _file(study: Graph, recipe_name: str, calibration: Artifact | None, scores: Any) -> Artifact:
-    graph, members = _detecting(study), []
+def _refits(graph: Graph, recipe_name: str) -> list[Fit]:
     everything, seed = np.ones(len(graph.table), bool), seed_for(graph.seed, "published")
-    for member, weight in graph.recipes[recipe_name].members:
-        with about(f"studies.{graph.name}"):
-            recipe, fitted, *_ = graph.training.fit(graph.bind(member), everything, seed)
-        parts = recipe.enhancer, recipe.feature, recipe.classifier
-        members.append(pack.Fitted(weight, recipe.sample_rate, recipe.normalise, *parts, fitted))
-    return artifact(
-        "report",
-        pack.pack,
-        ".barkwave",
-        recipe=recipe_name,
-        framing=graph.framing,
-        members=members,
-        labels=tuple(graph.labels),
-        calibration=calibration,
-        bands_hz=_bands(graph),
-        facts=graph.sources.facts,
-        sounds=tuple(graph.table["sound"].unique()),
-        about={
-            "study": graph.name,
-            "synthetic": graph.study.corpus == DEMO,
-            "split": study.study.split.by,
-            "cross_validated": scores,
-        },
-    )
+    with about(f"studies.{graph.name}"):
+        members = (graph.bind(member) for member, _ in graph.recipes[recipe_name].members)
+        return [graph.training.fit(member, everything, seed) for member in members]
 
 
 def _bands(graph: Graph) -> Artifact:

@@ -64,7 +64,9 @@ class Detectors(Training):
         wanted = len(self._table) // min(5, len(self.labels)) // max(1, len(self.noise_parts))
         for part in parts:
             audio = self.noise_alone(part, int(np.clip(wanted, LEAST_WINDOWS, MOST_WINDOWS)))
-            truth = artifact("classify", detect.nothing_in, windows=audio.size, labels=len(self.labels))
+            truth = artifact(
+                "classify", detect.nothing_in, windows=audio.size, labels=len(self.labels)
+            )
             examples.append((audio, truth))
         held = [(self._signals.clean(shard), truth) for shard, truth in self._truths(validation)]
         noise = None

@@ -46,7 +46,7 @@ class Evidence(NamedTuple):
     groups: Ints
 
     def take(self, rows: Mask) -> "Evidence":
-        return self._make(each[rows] for each in self)
+        return Evidence._make(each[rows] for each in self)
 
 
 class Calibration(NamedTuple):
