@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +34,7 @@ STUDIES_FOR_OWN_DATA = ("animals", "field")
 def create_project(
     folder: Path,
     *,
-    corpus: Path | None = None,
+    corpus: Path | Sequence[Path] | None = None,
     noise: Path | None = None,
     train_noise: Path | None = None,
     label_column: str | None = None,
@@ -42,15 +43,18 @@ def create_project(
 
     The study `field` is fitted to the calls of `corpus`. The result says what was found.
     """
-    from barkwave.corpus.tuning import measure_corpus  # every run imports this module
+    # Every run imports this module, so it imports little.
+    from barkwave.corpus.open import as_paths
+    from barkwave.corpus.tuning import measure_corpus
 
-    for path in filter(None, (corpus, noise, train_noise)):
+    sources = as_paths(corpus or [])
+    for path in filter(None, (*sources, noise, train_noise)):
         if not path.exists():
             raise BarkwaveError(f"There is no {path}. Check the path; nothing was made.")
     for name in COPIED.values():
         if (folder / name).exists():
             raise BarkwaveError(f"{folder / name} exists already. Choose a new folder.")
-    measured = measure_corpus(corpus, label_column) if corpus else None
+    measured = measure_corpus(sources, label_column) if sources else None
     for source, name in COPIED.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         copy = shutil.copytree if (TEMPLATE / source).is_dir() else shutil.copyfile
@@ -58,7 +62,7 @@ def create_project(
     with (folder / ".gitignore").open("a", encoding="utf-8") as ignored:
         ignored.write("\n" * bool(ignored.tell()) + IGNORED)
     noises = {"test": noise, "train": train_noise}
-    _point_at(folder, corpus, label_column, noises, measured.tuning if measured else None)
+    _point_at(folder, sources, label_column, noises, measured.tuning if measured else None)
     if shutil.which("git"):  # only DVC needs it
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
     return measured
@@ -66,7 +70,7 @@ def create_project(
 
 def _point_at(
     folder: Path,
-    corpus: Path | None,
+    sources: list[Path],
     label_column: str | None,
     noise: dict[str, Path | None],
     tuning: "Tuning | None",
@@ -82,8 +86,8 @@ def _point_at(
     yaml.width = 1000
     params = yaml.load(folder / "params.yaml")
     for study in filter(None, map(params["studies"].get, STUDIES_FOR_OWN_DATA)):
-        if corpus:
-            study["corpus"] = place(corpus)
+        if places := list(map(place, sources)):
+            study["corpus"] = places if len(places) > 1 else places[0]
         if label_column:
             study.insert(1, "label_column", label_column)
         study["noise"].update({use: place(path) for use, path in noise.items() if path})

@@ -151,9 +151,9 @@ def test_empty_tables_background_and_recordings_without_tables(root):
 def test_a_stray_table_does_not_overrule_class_folders(tmp_path):
     record(tmp_path, "owl/1.wav", "owl/2.wav", "fox/3.wav")
     save(tmp_path, "owl/1.txt", "0|0.1|hoot")
-    corpus = open_corpus(tmp_path)
-    assert [each.label for each in corpus.recordings] == ["fox", "owl", "owl"]
-    assert [each.path for each in corpus.skipped] == ["owl/1.txt"]
+    fox, marked, owl = open_corpus(tmp_path).recordings
+    assert (fox.label, owl.label) == ("fox", "owl")
+    assert (marked.events, marked.tags) == (((0, 0.1, "hoot"),), ("owl",))
     assert events(tmp_path, label_column="label") == {"owl/1.wav": [(0, 0.1, "hoot")]}
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 
 def check(
-    path: Annotated[Path, Argument(help="A folder of recordings, or a manifest.")],
+    paths: Annotated[list[Path], Argument(help="Folders of recordings, or manifests.")],
     sample_rate: Annotated[int, Option(min=1, help="The study's sample rate, in Hz.")] = 8000,
     folds: Annotated[int, Option(min=2, help="The study's number of folds.")] = 3,
     rumble_hz: Annotated[float, Option(min=0, help="The study's clips.rumble_hz.")] = 300,
@@ -23,7 +23,7 @@ def check(
 
     with Console(stderr=True).status("Reading the recordings"):
         result = check_corpus(
-            path,
+            paths,
             sample_rate=sample_rate,
             folds=folds,
             rumble_hz=rumble_hz,

@@ -9,7 +9,10 @@ import typer
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
-    corpus: Annotated[Path | None, typer.Option(help="A folder a class, or a manifest.")] = None,
+    corpus: Annotated[
+        list[Path] | None,
+        typer.Option(help="A folder of recordings, or a manifest. Repeat it for several."),
+    ] = None,
     noise: Annotated[Path | None, typer.Option(help="Test noise: a subfolder a scene.")] = None,
     train_noise: Annotated[Path | None, typer.Option(help="Other noise, to train with.")] = None,
     label_column: Annotated[

@@ -56,7 +56,9 @@ def assemble(
     copies = _sets_of(originals([each.sound for each in members]))
     groups, grouping, notes = choose_groups(members, copies, folds, least_groups)
     # A file that several sources name has had a say in the groups of each, and is one recording.
-    once = {each.path: (each, group) for each, group in zip(members, groups, strict=True)}
+    once = {
+        each.path: (each, group) for each, group in zip(members[::-1], groups[::-1], strict=True)
+    }
     paths = (tuple(dict.fromkeys(members[at].path for at in same)) for same in copies)
     notes = [*(note for draft in drafts for note in draft.notes), *notes]
     corpus = Corpus(
@@ -108,7 +110,8 @@ def _fitted(
     for (start, end, text), channel, real_time in item.marks:
         if audio and not real_time:
             start, end = (at if at == math.inf else audio.true_time(at) for at in (start, end))
-        names = classes[text] or [BACKGROUND if labels_in(text) else ""]
+        left_out = len(labels_in(text)) > len(classes[text])
+        names = classes[text] + (BACKGROUND,) * left_out or ("",)
         rows.add(row := (start, end, text, heard(channel)))
         if end == math.inf and start > seconds - _SLACK_S:
             rows.remove(row)
@@ -126,7 +129,8 @@ def _fitted(
 def _recordings(member: Member, group: str) -> Iterator[Recording]:
     """One for each channel that is marked. If any label names none, they are heard together."""
     path, item, sound, _ = member
-    channels = {tag.channel for tag in item.tags} | {mark.channel for mark in item.marks}
+    channels = {mark.channel for mark in item.marks}
+    channels |= {channel for label, channel in item.tags if channel or label != BACKGROUND}
     for channel in [0] if 0 in channels or not channels else sorted(channels):
         events = tuple(sorted({each.event for each in item.marks if channel in (0, each.channel)}))
         named = {each.label for each in item.tags if channel in (0, each.channel)}
@@ -149,14 +153,16 @@ def _sets_of(names: Sequence[str]) -> list[list[int]]:
 
 
 def _whole_labels(member: Member) -> str:
-    return " and ".join(sorted({tag.label for tag in member.item.tags})) or "(table)"
+    """Blank where a table says more, as that can be added to."""
+    labels = sorted({tag.label for tag in member.item.tags})
+    return "" if member.item.marks else " and ".join(labels)
 
 
 def _undisputed(members: list[Member], skipped: list[Skipped]) -> list[Member]:
     """Leave out files of one source that have the same bytes and different labels."""
     disputed = set()
     for same in _sets_of([each.source + each.sound.digest for each in members]):
-        if len(named := sorted({_whole_labels(members[at]) for at in same})) > 1:
+        if len(named := sorted({_whole_labels(members[at]) for at in same} - {""})) > 1:
             disputed.update(same)
             reason = f"the same audio has different labels: {some(named)}"
             skipped += [Skipped(members[at].path, reason) for at in same]
@@ -164,15 +170,20 @@ def _undisputed(members: list[Member], skipped: list[Skipped]) -> list[Member]:
 
 
 def _united(members: list[Member]) -> list[Member]:
-    """A file that several sources name gets the labels of all, and its path in the first."""
+    """A file that several sources or tables speak of gets the labels of all, and its first path."""
     members = members.copy()
     for same in _sets_of([each.sound.digest for each in members]):
-        if len({members[at].source for at in same}) > 1:
-            first, items = members[same[0]], [members[at].item for at in same]
+        items = [members[at].item for at in same]
+        said = {
+            (members[at].source, frozenset(item.tags + item.marks))
+            for at, item in zip(same, items, strict=True)
+        }
+        if len(said) > 1:
             tags = tuple({tag for item in items for tag in item.tags})
             marks = tuple({mark for item in items for mark in item.marks})
             for at, item in zip(same, items, strict=True):
-                members[at] = first._replace(item=item._replace(tags=tags, marks=marks))
+                item = item._replace(tags=tags, marks=marks)
+                members[at] = members[at]._replace(path=members[same[0]].path, item=item)
     return members
 
 

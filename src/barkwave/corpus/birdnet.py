@@ -9,6 +9,10 @@ from barkwave.corpus.table import Table, column_key, read_table
 NO_CALL = "nocall"
 #: It names each species in up to three columns. The first of these is in every version.
 SPECIES_COLUMNS = ("Common Name", "Scientific Name", "Species Code")
+NOTE = (
+    "Labels come from BirdNET's tables. Unless someone has checked them, "
+    "scores measure agreement with BirdNET."
+)
 
 _CSV_NAME = re.compile(r"birdnet(\.results|_combinedtable)\.csv$", re.I)
 _LABELS_NAME = re.compile(r"\.birdnet\.results\.txt$", re.I)

@@ -1,7 +1,7 @@
 """What is in a corpus, and what in it would spoil a study."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from barkwave.corpus import bands
 from barkwave.corpus.assemble import EmptyClass
 from barkwave.corpus.bands import Part
-from barkwave.corpus.open import open_corpus
+from barkwave.corpus.open import as_paths, open_corpus
 from barkwave.corpus.recording import BACKGROUND, Corpus, Skipped
 from barkwave.corpus.spelling import some
 
@@ -37,7 +37,7 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class Check:
-    path: Path
+    paths: tuple[Path, ...]
     recordings: int
     groups: int
     seconds: float
@@ -46,9 +46,14 @@ class Check:
     warnings: tuple[Problem, ...]
     grouping: str  # how the groups were chosen
 
+    @property
+    def path(self) -> Path:
+        """The first source."""
+        return self.paths[0]
+
 
 def check(
-    path: Path,
+    path: Path | Sequence[Path],
     *,
     sample_rate: int = 8000,
     folds: int = 3,
@@ -71,7 +76,7 @@ def check(
     warnings += [Problem("groups", note) for note in corpus.notes]
     warnings += band_problems(measured, sample_rate, rumble_hz)
     return Check(
-        Path(path),
+        tuple(as_paths(path)),
         len({recording.path for recording in corpus.recordings}),
         len({recording.group for recording in corpus.recordings}),
         sum(recording.sound.seconds for recording in corpus.recordings),
@@ -86,8 +91,15 @@ def listing_problems(
     corpus: Corpus, classes: dict[str, list[Part]], sample_rate: int, folds: int | None
 ) -> Iterator[Problem]:
     """What can be seen without decoding audio. `folds` is None if groups do not make the split."""
-    if len(classes) < 2:
-        yield Problem("classes", f"A study needs two classes or more, and this has {len(classes)}.")
+    if len(classes) == 1:  # A lone target is told from the background.
+        classes = classes | bands.by_class(r for r in corpus.recordings if r.label == BACKGROUND)
+    annotated = any(recording.events for recording in corpus.recordings)
+    if len(classes) < (1 if annotated else 2):
+        yield Problem(
+            "classes",
+            f"A study needs two classes or more, and this has {len(classes)}. "
+            f"One of the two may be `{BACKGROUND}`.",
+        )
     yield from _duplicates(corpus)
     if folds:
         yield from _groups(classes, folds)
@@ -111,7 +123,7 @@ def _summary(label: str, parts: list[Part]) -> ClassSummary:
         label,
         len({part.recording.path for part in parts}),
         len({part.recording.group for part in parts}),
-        sum(len(part.events) for part in parts if part.recording.label is None),
+        sum(event.label == label for part in parts for event in part.recording.events),
         sum(lengths),
         min(lengths),
         max(lengths),

@@ -15,8 +15,8 @@ def print_check(result: Check, console: Console | None = None) -> None:
     console = console or Console()
     console.print(
         _plain(
-            f"{result.path}: {len(result.classes)} classes, {result.recordings} recordings, "
-            f"{result.groups} groups, {_duration(result.seconds)}",
+            f"{', '.join(map(str, result.paths))}: {len(result.classes)} classes, "
+            f"{result.recordings} recordings, {result.groups} groups, {_duration(result.seconds)}",
             "bold",
         ),
         soft_wrap=True,

@@ -1,25 +1,31 @@
 """Open a user's corpus, whichever way it is laid out."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
+from os import PathLike
+from os.path import normpath
 from pathlib import Path
 
 from barkwave.core.collector import without_collecting
+from barkwave.corpus import birdnet
 from barkwave.corpus.annotations import Annotations, find_annotations
 from barkwave.corpus.assemble import assemble
-from barkwave.corpus.draft import Draft, Item, Tag
+from barkwave.corpus.class_folders import class_folders, is_background, top
+from barkwave.corpus.draft import Draft, Item, Mark, Tag, labels_in
 from barkwave.corpus.folders import AUDIO_SUFFIXES, Listing, list_folder, loosely
 from barkwave.corpus.manifest import MANIFEST, read_manifest
-from barkwave.corpus.recording import BACKGROUND, Corpus, Skipped
-from barkwave.corpus.table import clean
+from barkwave.corpus.recording import Corpus, Skipped
+from barkwave.corpus.spelling import some
+from barkwave.corpus.table import NoSuchColumn, clean
 from barkwave.errors import BarkwaveError
 
 
 @without_collecting()
 def open_corpus(
-    path: Path,
+    path: Path | Sequence[Path],
     *,
     index: Path | None = None,
     label_column: str | None = None,
@@ -28,15 +34,59 @@ def open_corpus(
     folds: int = 3,
     least_groups: int | None = None,
 ) -> Corpus:
-    """Read a folder a class, a manifest, or long recordings with tables beside them.
+    """Read a folder a class, a manifest, or recordings with tables beside them; or several.
 
+    With several sources, each recording's path begins with the name of the first that has it.
     `index` is a file in which to remember each recording's hash and header. `label_column` names
-    the manifest's or the Raven tables' labels. `labels` keeps only those classes, and the
-    background; events of other classes stay, as background. `sample` keeps at most so many
+    the labels of the manifests or Raven tables that have it. `labels` keeps only those classes,
+    and the background; events of other classes become background. `sample` keeps at most so many
     recordings of each label, for a quick look. `folds` are those of the split, and a class needs
     `least_groups` for it, or by default one a fold. See `groups` for how these choose the groups.
     """
-    path = Path(path).expanduser().absolute()
+    paths = list(dict.fromkeys(each.expanduser().absolute() for each in as_paths(path)))
+    if not paths:
+        raise BarkwaveError("The corpus is an empty list. Name a folder or a manifest.")
+    drafts = _read_all(paths, label_column)
+    if len(drafts) > 1:
+        for draft, name in zip(drafts, _names(paths), strict=True):
+            draft.name = name
+    if sample:
+        drafts = [replace(draft, items=_spread(draft.items, sample)) for draft in drafts]
+    return assemble(drafts, index, labels, folds, least_groups or folds)
+
+
+def as_paths(given: Path | Sequence[Path]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | PathLike) else list(map(Path, given))
+
+
+def _names(paths: list[Path]) -> Iterator[str]:
+    """Only its last name and its place in the list are the same on another machine."""
+    seen: Counter[str] = Counter()
+    for path in map(Path, map(normpath, paths)):
+        name = path.parent.name if path.name.lower() == MANIFEST else path.name
+        seen[name] += 1
+        while seen[name] > 1:
+            name = f"{name} ({seen[name]})"
+            seen[name] += 1
+        yield name
+
+
+def _read_all(paths: list[Path], label_column: str | None) -> list[Draft]:
+    """A source that lacks `label_column` is read without it, if another source has it."""
+    drafts, lacking = [], []
+    for at, path in enumerate(paths):
+        try:
+            drafts.append(_read(path, label_column))
+        except NoSuchColumn as error:
+            lacking.append((at, error))
+    for at, lack in lacking:
+        if not any(draft.has_label_column for draft in drafts):
+            raise lack
+        drafts.insert(at, _read(paths[at], None))
+    return drafts
+
+
+def _read(path: Path, label_column: str | None) -> Draft:
     if path.is_dir():
         folder = _Folder(path)
         draft = _from_folder(folder, label_column)
@@ -48,9 +98,7 @@ def open_corpus(
         folder = _Folder(path.parent)
         draft = _from_manifest(folder, path, label_column)
     draft.sources += folder.sources
-    if sample:
-        draft.items = _spread(draft.items, sample)
-    return assemble([draft], index, labels, folds, least_groups or folds)
+    return draft
 
 
 def _spread(items: list[Item], most: int) -> list[Item]:
@@ -94,14 +142,16 @@ def _from_folder(folder: _Folder, label_column: str | None) -> Draft:
             named |= {loosely(each.path) for each in draft.skipped}
             reason = f"not listed in {manifest}"
             draft.skipped += [Skipped(p, reason) for p in unlisted if loosely(p) not in named]
-    elif _tables_give_labels(folder, label_column):
-        draft = Draft(folder.root, [Item(path) for path in listing.audio])
-        _annotate(draft, folder, label_column)
+    elif folder.annotations.tables or (
+        folder.annotations.skipped and not any(map(top, listing.audio))
+    ):
+        # Tables that match nothing are a mistake to report, where no folders give classes.
+        draft = _from_tables(folder, label_column)
     else:
         draft = _from_class_folders(folder)
     # Passed over in silence, its groups would be too.
     unused = f"not used as a manifest: give its path, or name it {MANIFEST}"
-    alike = [name for name in listing.texts if "manifest" in name.lower() and not _top(name)]
+    alike = [name for name in listing.texts if "manifest" in name.lower() and not top(name)]
     draft.skipped += [Skipped(name, unused) for name in alike if not manifest]
     draft.sources.append(folder.root / MANIFEST)
     draft.skipped += listing.skipped
@@ -112,58 +162,64 @@ def _from_manifest(folder: _Folder, manifest: Path, label_column: str | None) ->
     draft = read_manifest(
         manifest, label_column, lambda: folder.listing, lambda: bool(folder.annotations.tables)
     )
-    if any(not item.labels for item in draft.items):
-        _annotate(draft, folder, label_column)
+    if unlabelled := [item for item in draft.items if not item.labels]:
+        draft.items = [item for item in draft.items if item.labels]
+        marks = _marks(draft, folder, label_column)
+        classes = set(filter(is_background, (top(item.path) for item in unlabelled)))
+        _add(draft, unlabelled, marks, classes)
     return draft
 
 
-def _top(path: str) -> str:
-    """The first folder of a path, or "" if it has none."""
-    return path[: max(0, path.find("/"))]
+def _from_tables(folder: _Folder, label_column: str | None) -> Draft:
+    """Recordings with tables, and beside them any folders that are classes."""
+    draft, audio = Draft(folder.root), folder.listing.audio
+    marks = _marks(draft, folder, label_column)
+    apart = set(map(top, folder.annotations.tables)) - set(map(top, audio)) - {""}
+    classes, bare = class_folders(audio, marks, tables_rule=bool(label_column or apart))
+    _add(draft, map(Item, audio), marks, classes)
+    if named := sorted(name for name in classes if not is_background(name)):
+        draft.classes = {name: str(folder.root / name) for name in named}
+        draft.notes.append(
+            f"Beside the tables, these folders are taken for classes: {some(named, 10)}. "
+            "If one is a place, give its recordings tables, or leave it out with `labels`."
+        )
+    if bare:
+        draft.notes.append(
+            "These folders may be places rather than classes, so their recordings without a table "
+            f"are left out: {some(sorted(bare), 10)}. Add each that is a class to `corpus`, "
+            "as one more source."
+        )
+    return draft
 
 
-def _in_background(path: str) -> bool:
-    return clean(_top(path)).casefold() == BACKGROUND
-
-
-def _tables_give_labels(folder: _Folder, label_column: str | None) -> bool:
-    """Tables do, unless they are a few strays in what would do as a folder a class."""
+def _marks(draft: Draft, folder: _Folder, label_column: str | None) -> dict[str, list[Mark]]:
+    """What the folder's tables mark. What there is to say of them goes into `draft`."""
     found = folder.annotations
-    if not found.tables:
-        # Tables that match nothing are a mistake to report, where no folders give classes.
-        return bool(found.skipped) and not any(map(_top, folder.listing.audio))
-    audio = [path for path in folder.listing.audio if not _in_background(path)]
-    classes = set(map(_top, audio)) - {""}
-    apart = set(map(_top, found.tables)) - set(map(_top, folder.listing.audio)) - {""}
-    most = 2 * len(found.recordings) >= len(audio)
-    return bool(label_column or apart or most or len(classes) < 2)
+    draft.has_label_column |= bool(found.selections)
+    draft.notes += [birdnet.NOTE] * found.by_birdnet
+    draft.skipped += found.skipped
+    return found.marks(label_column)
 
 
-def _annotate(draft: Draft, folder: _Folder, label_column: str | None) -> None:
-    """Give events to the items that have no label, and leave out those that have no table."""
-    marks = folder.annotations.marks(label_column)
-    items = []
-    for item in draft.items:
-        if item.labels:
-            items.append(item)
-        elif marks.get(item.path) or (item.path in marks and not _in_background(item.path)):
-            items.append(item._replace(marks=tuple(marks[item.path])))
-        elif _in_background(item.path):
-            items.append(item._replace(tags=(Tag(BACKGROUND),)))
+def _add(
+    draft: Draft, items: Iterable[Item], marks: dict[str, list[Mark]], classes: set[str]
+) -> None:
+    """Label each item by its tables, and by its folder if that is one of `classes`."""
+    for item in items:
+        own = tuple(marks.get(item.path, ()))
+        marked = {label for mark in own for label in labels_in(mark.event.label.casefold())}
+        named = labels_in(top(item.path)) if top(item.path) in classes else ()
+        # Where a table does not say when the folder's animal calls, that animal is still there.
+        tags = tuple(Tag(label) for label in named if label.casefold() not in marked)
+        if tags or item.path in marks:
+            draft.items.append(item._replace(tags=tags, marks=own))
         else:
             draft.skipped.append(Skipped(item.path, "no label, and no Raven or Audacity table"))
-    draft.items = items
-    if folder.annotations.by_birdnet:
-        draft.notes.append(
-            "Labels come from BirdNET's tables. Unless someone has checked them, "
-            "scores measure agreement with BirdNET."
-        )
-    draft.skipped += folder.annotations.skipped
 
 
 def _from_class_folders(folder: _Folder) -> Draft:
     root, listing = folder.root, folder.listing
-    if any(map(_top, listing.audio)):
+    if any(map(top, listing.audio)):
         classes = {name: clean(name) for name in listing.folders if "/" not in name}
     else:  # loose recordings are one class, or one scene of noise
         classes = {"": clean(root.resolve().name)}
@@ -171,11 +227,9 @@ def _from_class_folders(folder: _Folder) -> Draft:
         root, classes={label: str(root / name) for name, label in classes.items() if label}
     )
     for path in listing.audio:
-        if label := classes.get(_top(path)):
+        if labels_in(label := classes.get(top(path), "")):
             draft.items.append(Item(path, (Tag(label),)))
         else:
             draft.skipped.append(Skipped(path, "not in a class's folder"))
-    unused = "not used, as the folders give the classes; set `label_column` to use the tables"
-    draft.skipped += [Skipped(name, unused) for name in folder.annotations.tables]
     draft.skipped += folder.annotations.skipped
     return draft

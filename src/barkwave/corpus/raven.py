@@ -10,7 +10,15 @@ from barkwave.corpus import birdnet
 from barkwave.corpus.draft import Mark
 from barkwave.corpus.numbers import to_number
 from barkwave.corpus.recording import Event
-from barkwave.corpus.table import Row, Table, clean, column_key, find_header, read_table
+from barkwave.corpus.table import (
+    NoSuchColumn,
+    Row,
+    Table,
+    clean,
+    column_key,
+    find_header,
+    read_table,
+)
 from barkwave.errors import BarkwaveError
 
 _BEGIN = ("Begin Time (s)", "Begin Time")
@@ -95,7 +103,7 @@ def label_columns(tables: Sequence[Table], asked: str | None) -> list[int | None
             else:
                 problem = f"has {'several columns' if likely else 'no column'} that could be labels"
             cure = f"Set `label_column` to one of: {', '.join(names)}" if names else "Add one"
-            raise BarkwaveError(f"{table.path} {problem}. {cure}.")
+            raise (NoSuchColumn if asked else BarkwaveError)(f"{table.path} {problem}. {cure}.")
         chosen.append(found)
     return chosen
 

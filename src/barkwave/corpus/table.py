@@ -30,6 +30,15 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]", "", clean(name).casefold())
 
 
+def is_blank(cell: str) -> bool:
+    """Whether a cell that should hold a number is empty, or is a data frame's word for that."""
+    return cell.casefold() in ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+
+
+class NoSuchColumn(BarkwaveError):
+    """A table lacks the column that `label_column` names."""
+
+
 class Row(NamedTuple):
     line: int
     cells: list[str]  # trimmed, one for each column
@@ -63,7 +72,7 @@ class Table:
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        return decimal_marks(cell for row in self.rows for cell in row.cells)
+        return decimal_marks(set().union(*(row.cells for row in self.rows)))
 
 
 def read_text(path: Path) -> str:

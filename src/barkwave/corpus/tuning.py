@@ -49,11 +49,11 @@ class Measured(NamedTuple):
     needs_field: bool = False
 
 
-def measure_corpus(path: Path, label_column: str | None) -> Measured:
+def measure_corpus(paths: list[Path], label_column: str | None) -> Measured:
     """Look at a few recordings of each class. A corpus that cannot be read is no error yet."""
     kept = "The study `field` keeps its settings for birds."
     try:
-        corpus = open_corpus(path, label_column=label_column, sample=bands.MOST_OF_A_CLASS)
+        corpus = open_corpus(paths, label_column=label_column, sample=bands.MOST_OF_A_CLASS)
     except EmptyClass as error:
         corpus = error.rest
     except BarkwaveError as error:
@@ -94,7 +94,7 @@ def _tuning(classes: dict[str, list[bands.Part]], calls: bands.Bands) -> Tuning 
     # The lowest mel band spans two steps, and needs at least one bin of a frame's spectrum.
     step_hz = (low_hz + 700) * (((high_hz + 700) / (low_hz + 700)) ** (1 / (MEL_BANDS + 1)) - 1)
     seconds = next(each for above, each in CLIP_SECONDS.items() if min(medians) >= above)
-    whole = [each.sound for each in recordings if each.label]
+    whole = [each.sound for each in recordings if each.label or each.tags]
     if whole:  # a clip that is longer than its recording is mostly padding
         seconds = min(seconds, _rounded(float(np.median([each.seconds for each in whole]))))
     frame_ms = _rounded(max(625 / step_hz, 8 * seconds, 32_000 / rate))
