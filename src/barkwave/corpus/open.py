@@ -186,8 +186,8 @@ def _from_tables(folder: _Folder, label_column: str | None) -> Draft:
     if bare:
         draft.notes.append(
             "These folders may be places rather than classes, so their recordings without a table "
-            f"are left out: {some(sorted(bare), 10)}. Add each that is a class to `corpus`, "
-            "as one more source."
+            f"are left out: {some(sorted(bare), 10)}. Move any that are classes into "
+            "a new folder, and add that to `corpus` as one more source."
         )
     return draft
 
