@@ -39,7 +39,7 @@ def compare(predictions: pd.DataFrame, by: Sequence[str], seed: int) -> pd.DataF
     best = ranked.idxmax().to_numpy()[blocks]
     table["rank"] = ranked.rank(method="min", ascending=False).astype(int)
     table["diff"] = table["accuracy"] - ranked.transform("max")
-    table["diff_ci_low"], table["diff_ci_high"] = _interval(draws - draws[best])
+    table["diff_ci_low"], table["diff_ci_high"] = interval(draws - draws[best])
     return table.iloc[np.lexsort([table["rank"], blocks])].reset_index(drop=True)
 
 
@@ -90,6 +90,15 @@ def resamples(groups: int, seed: int) -> Iterator[Array]:
         yield np.array([np.bincount(each, minlength=groups) for each in drawn], dtype=float).T
 
 
+def interval(draws: Array) -> Array:
+    """`(2, rows)` from `(rows, resamples)`. Resamples in which a row is undefined are left out."""
+    ordered = np.sort(np.pad(draws, [(0, 0), (0, 1)], constant_values=np.nan))  # NaN goes last
+    places = np.divide(INTERVAL, 100)[:, None] * np.maximum((~np.isnan(draws)).sum(axis=1) - 1, 0)
+    rows = np.arange(len(draws))
+    low, high = (ordered[rows, to(places).astype(int)] for to in (np.floor, np.ceil))
+    return low + (high - low) * (places % 1)
+
+
 def _summarise(
     predictions: pd.DataFrame, by: Sequence[str], seed: int
 ) -> tuple[pd.DataFrame, Array]:
@@ -105,10 +114,10 @@ def _summarise(
     firsts = np.flatnonzero(np.diff(np.maximum.accumulate(cells), prepend=-1))
     table = predictions[list(by)].iloc[firsts].reset_index(drop=True)
     table["accuracy"] = whole[0]
-    table["ci_low"], table["ci_high"] = _interval(draws[0])
+    table["ci_low"], table["ci_high"] = interval(draws[0])
     table["in_band_snr_db"] = predictions["in_band_snr_db"].groupby(cells).median().astype(float)
     table["balanced_accuracy"] = whole[1]
-    table["balanced_ci_low"], table["balanced_ci_high"] = _interval(draws[1])
+    table["balanced_ci_low"], table["balanced_ci_high"] = interval(draws[1])
     table["repeat_sd"] = _repeat_deviation(cells, predictions["repeat"].to_numpy(), right)
     table["clips"] = _distinct(cells, predictions["clip"].to_numpy())
     table["groups"] = _distinct(cells, predictions["group"].cat.codes.to_numpy())
@@ -168,8 +177,3 @@ def _repeat_deviation(cells: NDArray[Any], repeats: NDArray[Any], right: NDArray
     shape = cells.max() + 1, repeats.max() + 1
     hits, totals = (pd.DataFrame(_count(cells, repeats, shape, each)) for each in (right, None))
     return (100 * hits / totals).std(axis=1)
-
-
-def _interval(draws: Array) -> Array:
-    """Resamples that hold none of a row's groups are left out."""
-    return pd.DataFrame(draws.T).quantile(np.divide(INTERVAL, 100)).to_numpy()
