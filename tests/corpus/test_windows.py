@@ -1,9 +1,14 @@
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from barkwave.core.truth import ABSENT, PRESENT, SOMEWHERE, UNKNOWN
+from barkwave.corpus.presence import Labelling, truth_of
 from barkwave.corpus.recording import Event
 from barkwave.corpus.windows import Framing, label_windows, windows
 
@@ -38,7 +43,7 @@ def test_the_loudest_windows_are_judged_above_the_rumble():
 @given(st.floats(1, 9), st.integers(50, 9000), st.integers(0, 99))
 def test_clips_are_the_recordings_own_samples_whatever_the_blocks(seconds, block, seed):
     audio = hiss(seconds, seed)
-    starts, _, clips = windows(Held(audio, block), None, SECOND)
+    starts, _, clips, _ = windows(Held(audio, block), None, SECOND)
     assert 1 <= len(starts) <= 3 and (np.diff(starts) >= RATE).all()
     added = clips - [audio[start : start + RATE] for start in starts]
     assert np.ptp(added, axis=1).max() < 1e-6  # only an offset is taken off
@@ -77,7 +82,47 @@ def test_a_window_is_labelled_when_it_holds_one_species():
     assert list(labels) == ["a", "", "background", "b", "b", "", "a", ""]
 
 
-def test_background_windows_are_kept_apart():
-    sound, events = Held(hiss(4)), (Event(1.0, 3.0, "a"),)
+def test_only_a_detector_gets_the_background_and_its_windows_reach_the_end():
+    sound, events = Held(hiss(4.6)), (Event(1.0, 3.0, "a"),)
     assert list(windows(sound, events, SECOND).starts / RATE) == [1, 2]
-    assert list(windows(sound, events, SECOND._replace(background=True)).starts / RATE) == [0, 3]
+    covering = windows(sound, events, SECOND._replace(detect=True)).starts / RATE
+    assert covering.tolist() == pytest.approx([0, 0.9, 1.8, 2.7, 3.6])
+
+
+def test_a_sample_of_windows_stands_for_all_of_them():
+    sound, events = Held(hiss(100)), (Event(10, 40, "a"), Event(38, 42, "b"))
+    cut = windows(sound, events, SECOND._replace(detect=True))
+    kinds = pd.cut(cut.starts / RATE, [-1, 9, 37, 39, 41, 99], labels=False) % 4  # 0 is empty
+    assert np.bincount(kinds).tolist() == [9, 3, 2, 2]
+    assert np.bincount(kinds, cut.weights).tolist() == pytest.approx([68, 28, 2, 2])
+
+
+EVENTS = st.lists(
+    st.tuples(st.integers(0, 60), st.integers(1, 25), st.sampled_from(["a", "b", "other", ""])),
+    max_size=6,
+)
+
+
+@given(EVENTS)
+def test_the_truth_is_that_of_counting_ticks(drawn):
+    """A tick is 1/32 s, as is a cell of these windows."""
+    events = tuple(Event(at / 32, (at + ticks) / 32, label) for at, ticks, label in drawn)
+    firsts = np.arange(0, 80, 13)
+    truth = truth_of(Labelling(events=events), firsts / 32, 1.0, ["a", "b"])
+    for (row, first), (column, label) in product(enumerate(firsts), enumerate("ab")):
+        shared = [
+            (set(range(at - first, at - first + ticks)) & set(range(32)), ticks, name)
+            for at, ticks, name in drawn
+        ]
+        own = [(cells, ticks) for cells, ticks, name in shared if name == label]
+        is_held = any(2 * len(cells) >= ticks for cells, ticks in own)
+        in_doubt = any(cells for cells, _, name in shared if name in (label, ""))
+        assert truth.state[row, column] == (PRESENT if is_held else UNKNOWN if in_doubt else ABSENT)
+        sounding = set().union(*(cells for cells, _ in own)) if is_held else ()
+        assert truth.when[row, column] == sum(1 << int(cell) for cell in sounding)
+
+
+def test_a_tag_is_somewhere_unless_an_event_shows_where():
+    labelling = Labelling(tags=("a", "b"), events=(Event(0, 1, "b"),))
+    truth = truth_of(labelling, np.arange(2.0), 1.0, ["a", "b", "c"])
+    assert truth.state.tolist() == [[SOMEWHERE, PRESENT, ABSENT], [SOMEWHERE, UNKNOWN, ABSENT]]

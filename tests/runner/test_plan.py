@@ -80,6 +80,15 @@ def test_each_job_makes_its_own_stage_however_finely_work_is_divided(project, mo
         assert files <= set(outcome(job)["stored"])
 
 
+def test_a_detection_study_and_its_model_take_one_fit_a_fold_and_one_more(project):
+    params = tiny_params(paper=None, split={"evaluate": "all"})
+    added = build(params, "animals/models/mfcc-rf.barkwave")
+    for job, files in added.items():
+        made = {file.partition("/")[0] for file in files}
+        assert made <= {parse(job)[1], "mix"} and files <= set(outcome(job)["stored"]), job
+    assert sum(file.endswith(".npz") for file in files_in(STORE / "classify")) == 4
+
+
 def test_a_models_training_noise_stays_watched_after_a_run_without_it(project):
     params = tiny_params(noise={"test": None, "train": "rain"})
     write_noise(Path("rain"), seed=1)

@@ -50,7 +50,7 @@ def predictions_of(graph: Graph, runs: Iterable[Run]) -> Artifact:
         Cell(name, *CLEAN, number, np.flatnonzero(clips), graph.scores(model, clips, CLEAN), np.nan)
         for name, model, clips, number in runs
     ]
-    return artifact("report", gather, table=graph.clips, cells=cells)
+    return artifact("report", gather, table=graph.clips, cells=cells, classes=tuple(graph.labels))
 
 
 def figure(
