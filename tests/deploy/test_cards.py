@@ -9,14 +9,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from references.cards import guano, pcm, quiet_marker, wav
-from references.deployed import record, soundscape
+from references.deployed import changed, record, soundscape
 from typer.testing import CliRunner
 
 from barkwave.cli import app
 from barkwave.core import files
 from barkwave.corpus.scan_tables import is_unedited_scan_table
 from barkwave.deploy import predict, recordings, scan
-from barkwave.deploy.container import read_contents, to_bytes
 from barkwave.deploy.model import Model
 
 OWL = soundscape(3, [(1, 2, "owl")])
@@ -25,12 +24,6 @@ OWL = soundscape(3, [(1, 2, "owl")])
 def rows(path, delimiter="\t"):
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file, delimiter=delimiter))
-
-
-def changed(model, path, **keys):
-    header, arrays, _ = read_contents(model)
-    path.write_bytes(to_bytes(header.model_dump() | keys, arrays))
-    return path
 
 
 @pytest.fixture

@@ -19,11 +19,10 @@ from barkwave.corpus.open import open_corpus
 from barkwave.corpus.windows import Framing
 from barkwave.deploy import load_model, predict, scan
 from barkwave.deploy.container import read_contents, to_bytes
-from barkwave.deploy.events import merge
+from barkwave.deploy.events import events_from
 from barkwave.deploy.ledger import open_ledger
 from barkwave.deploy.model import Model
 from barkwave.deploy.sliding import Sliding
-from barkwave.deploy.worker import HIT
 from barkwave.errors import BarkwaveError
 
 CALLS = [(3, 5, "owl"), (31, 33, "wren"), (68, 70, "owl")]  # across a batch's end, and to the end
@@ -117,8 +116,10 @@ def test_memory_does_not_grow_with_the_recording(model, tmp_path):
 def test_overlapping_labels_are_separate_events_and_gaps_divide_them(tmp_path):
     path = record(tmp_path / "a.wav", np.zeros(80_000))
     sliding = Sliding(open_audio(path), Framing(8000, 8000, 4000, None, 300))
-    hits = [(0, 0, 0, 0.5), (0, 0, 2, 0.75), (0, 1, 1, 0.5), (0, 0, 5, 1), (1, 0, 18, 0.25)]
-    assert merge(np.array(hits, HIT), sliding).tolist() == [
+    scores = np.zeros((19, 2, 2), np.float32)
+    scores[[0, 2, 1, 5, 18], [0, 0, 0, 0, 1], [0, 0, 1, 0, 0]] = 0.5, 0.75, 0.5, 1, 0.25
+    runs = [(run, scores[run]) for run in (range(2), range(2, 8), range(8, 9), range(9, 19))]
+    assert events_from(runs, np.array([0.25, 0.5]), sliding).tolist() == [
         (0, 2, 0, 0, 0.75),
         (0.5, 1.5, 0, 1, 0.5),
         (2.5, 3.5, 0, 0, 1),
@@ -158,7 +159,7 @@ def test_channels_are_scanned_apart_mixed_or_chosen(model, tmp_path):
     assert heard("mix") == [("mix", "owl"), ("mix", "wren")]
     assert heard("2") == [(2, "wren")]
     assert "no channel 3" in heard(3)[0].reason
-    assert not list((tmp_path / "out").glob("*.txt"))  # nor does an earlier table stay
+    assert list((tmp_path / "out").glob("*.txt"))  # a slip of the finger costs no table
 
 
 def test_an_interrupted_scan_resumes_inside_a_recording(model, card, tmp_path):
@@ -189,7 +190,6 @@ def test_nothing_is_reused_for_another_model_setting_or_recording(model, tmp_pat
     (other := tmp_path / "other.barkwave").write_bytes(to_bytes(renamed, arrays))
     assert not scan(other, path, out, cores=1).reused_seconds
     assert not scan(model, path, out, overlap=0, cores=1).reused_seconds
-    assert not scan(model, path, out, threshold=0.9, cores=1).reused_seconds
     assert scan(model, path, out, format="audacity", cores=1).reused_seconds == 4
 
     before = path.stat()
@@ -234,6 +234,15 @@ def test_a_second_card_does_not_cost_the_first_its_detections(model, tmp_path):
     assert not scan(model, tmp_path / "card", out, cores=1).kept  # it holds all that the last did
     labels = [rows(out / f"detections{number}.csv")[0]["label"] for number in (".1", ".2", "")]
     assert labels == ["owl", "wren", "crow"]
+
+
+def test_the_kept_files_of_one_scan_share_a_number(model, tmp_path):
+    out = tmp_path / "out"
+    for label in ("owl", "wren", "crow"):
+        (out / "summary.1.csv").unlink(missing_ok=True)
+        record(tmp_path / "a.wav", soundscape(3, [(1, 2, label)]))
+        kept = scan(model, tmp_path / "a.wav", out, cores=1).kept
+    assert [path.name for path in kept] == ["detections.2.csv", "summary.2.csv"]
 
 
 def test_predict_writes_utf8_in_any_locale(model, tmp_path):

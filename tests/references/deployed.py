@@ -5,6 +5,7 @@ import soundfile
 from projects import tiny_params
 
 from barkwave.deploy.build import model_file
+from barkwave.deploy.container import read_contents, to_bytes
 from barkwave.study.graph import Graph
 from barkwave.study.params import load_params
 from barkwave.study.steps.thresholds import PRECISIONS, Calibration
@@ -31,6 +32,13 @@ def fold_model(graph, name, path):
     halves = np.full(len(graph.labels), 0.5)
     calibration = Calibration(halves, ((0.5,) * len(PRECISIONS),) * len(halves), halves, halves)
     return save(model_file(graph, name, fits, calibration, {}), path)
+
+
+def changed(model, path, **keys):
+    """A copy of a model file with other keys in its header."""
+    header, arrays, _ = read_contents(model)
+    path.write_bytes(to_bytes(header.model_dump() | keys, arrays))
+    return path
 
 
 def soundscape(seconds, calls, rate=8000, seed=0):

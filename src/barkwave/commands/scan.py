@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
+from barkwave.commands import choices
+
 
 def scan(
     model: Annotated[Path, Argument(help="A .barkwave file.")],
@@ -17,10 +19,11 @@ def scan(
     ] = "raven",
     channel: Annotated[str, Option(help="each, mix, or a channel's number from 1.")] = "each",
     overlap: Annotated[float, Option(help="The share of a window that the next repeats.")] = 0.5,
-    threshold: Annotated[
-        float | None, Option(help="One threshold for all labels, in place of the model's.")
-    ] = None,
-    cores: Annotated[int | None, Option(help="Worker processes.  [default: all cores]")] = None,
+    threshold: choices.Threshold = None,
+    precision: choices.Precision = None,
+    label: choices.Label = None,
+    label_file: choices.LabelFile = None,
+    cores: choices.Cores = None,
     block_seconds: Annotated[
         float, Option(help="The audio that a worker takes at once. It changes no result.")
     ] = 120.0,
@@ -32,6 +35,7 @@ def scan(
     from barkwave.deploy.scanning import DETECTIONS, SUMMARY
     from barkwave.deploy.scanning import scan as scan_paths
 
+    chosen = choices.parsed(threshold, precision, label, label_file)
     with progress.Progress(console=Console(stderr=True)) as bar:
         task = bar.add_task("Scanning", total=None)
         result = scan_paths(
@@ -41,12 +45,12 @@ def scan(
             format=format,
             channel=channel,
             overlap=overlap,
-            threshold=threshold,
             cores=cores,
             block_seconds=block_seconds,
             progress=lambda done, total: bar.update(task, completed=done, total=total),
+            **chosen,
         )
-    for caveat in result.header.caveats:
+    for caveat in result.caveats:
         print(caveat, file=sys.stderr)
     for path, reason in [*result.notes, *result.failed]:
         print(f"barkwave: {path}: {reason}", file=sys.stderr)

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 UNKNOWN, ABSENT, PRESENT, SOMEWHERE = -1, 0, 1, 2
 #: A window's time is divided into this many cells.
 CELLS = 32
+#: A model holds each label's threshold for each of these precisions.
+PRECISIONS = (0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
 
 States = NDArray[np.int8]
 

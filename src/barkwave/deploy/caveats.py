@@ -1,5 +1,7 @@
 """What limits a model's answer for one recording."""
 
+from collections.abc import Container
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,8 +17,8 @@ def unheard(header: Header, audio: Audio) -> NDArray[np.bool_]:
     return np.array([label in above for label in header.labels])
 
 
-def caveats(header: Header, audio: Audio) -> list[str]:
-    """Sentences to print after the recording's name."""
+def caveats(header: Header, audio: Audio, labels: Container[str]) -> list[str]:
+    """Sentences to print after the recording's name, for one who looks for `labels`."""
     found = list(map(str, audio.doubts[:_MOST_LISTED]))
     if more := audio.doubts[_MOST_LISTED:]:
         found.append(
@@ -29,6 +31,6 @@ def caveats(header: Header, audio: Audio) -> list[str]:
             f"{slow}. This model listens higher, and does not know its labels' bands: detections "
             "here may be false. Build the model again, and it will leave out such labels."
         )
-    elif above:
-        found.append(f"{slow}. Not named here, as they call mostly above that: {', '.join(above)}")
+    elif lost := [label for label in above if label in labels]:
+        found.append(f"{slow}. Not named here, as they call mostly above that: {', '.join(lost)}")
     return found

@@ -1,6 +1,6 @@
-"""From the windows in which a label was heard to events."""
+"""From the scores of windows to events."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from barkwave.audio.read import Audio
 from barkwave.deploy.sliding import Sliding
-from barkwave.deploy.worker import Hits
+from barkwave.hints import Floats
 
 EVENT = np.dtype(
     [("start_s", "f8"), ("end_s", "f8"), ("channel", "i4"), ("label", "i4"), ("score", "f4")]
@@ -63,19 +63,33 @@ class Scanned:
             )
 
 
-def merge(hits: Hits, sliding: Sliding) -> NDArray[Any]:
-    """Windows of one label and channel that overlap or touch are one event. Earliest first."""
-    hits = np.sort(hits, order=["channel", "label", "window"])
-    starts, length = sliding.starts(hits["window"]), sliding.framing.length
-    opens = np.ones(len(hits), dtype=bool)
-    opens[1:] = (np.diff(hits["channel"]) | np.diff(hits["label"]) != 0) | (
-        np.diff(starts) > length
-    )
-    firsts, lasts = np.flatnonzero(opens), np.flatnonzero(np.roll(opens, -1))
+def events_from(
+    scores: Iterable[tuple[range, Floats]], thresholds: NDArray[np.float64], sliding: Sliding
+) -> NDArray[Any]:
+    """Windows of one label and channel that reach its threshold, and overlap or touch, are one.
 
-    rate, events = sliding.framing.sample_rate, np.empty(len(firsts), EVENT)
-    events["start_s"] = starts[firsts] / rate
-    events["end_s"] = np.minimum((starts[lasts] + length) / rate, sliding.audio.seconds)
-    events["channel"], events["label"] = hits["channel"][firsts], hits["label"][firsts]
-    events["score"] = np.maximum.reduceat(hits["score"], firsts)
-    return np.sort(events, order=["start_s", "channel", "label"])
+    `scores` are runs of windows, each with `(windows, channels, labels)`. Earliest events first.
+    """
+    rate, length = sliding.framing.sample_rate, sliding.framing.length
+    pieces = []
+    for windows, values in scores:
+        rows, channels, labels = np.nonzero(named := values >= thresholds)
+        hits, starts = np.empty(len(rows), EVENT), sliding.starts(windows.start + rows)
+        hits["start_s"], hits["end_s"] = starts / rate, (starts + length) / rate
+        hits["channel"], hits["label"], hits["score"] = channels, labels, values[named]
+        pieces.append(_merged(hits))  # at once, as a long recording's windows are too many to hold
+    events = _merged(np.concatenate(pieces))
+    events["end_s"] = np.minimum(events["end_s"], sliding.audio.seconds)
+    return events[np.lexsort([events[key] for key in ("label", "channel", "start_s")])]
+
+
+def _merged(events: NDArray[Any]) -> NDArray[Any]:
+    """No event may lie inside another of its label and channel."""
+    events = events[np.lexsort([events[key] for key in ("start_s", "label", "channel")])]
+    opens = np.ones(len(events), bool)
+    opens[1:] = np.diff(events["channel"]) | np.diff(events["label"]) != 0
+    opens[1:] |= events["start_s"][1:] > events["end_s"][:-1]
+    merged = events[opens]
+    merged["end_s"] = events["end_s"][np.roll(opens, -1)]
+    merged["score"] = np.maximum.reduceat(events["score"], np.flatnonzero(opens))
+    return merged

@@ -1,22 +1,24 @@
 """What a model file says about itself. docs/model-files.md explains each key."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Annotated, Any, Self
 
 from annotated_types import Ge, Le, Len
 from pydantic import AfterValidator, model_validator
 
+from barkwave.core.truth import PRECISIONS
 from barkwave.corpus.recording import BACKGROUND
 from barkwave.corpus.spelling import some
 from barkwave.corpus.table import clean
 from barkwave.corpus.windows import Framing
 from barkwave.hints import Count, NonNegative, Positive, Share
 from barkwave.study.schema import Section
-from barkwave.study.steps.thresholds import PRECISIONS
 
 VERSION = 2
 #: In one window, at the rate of any member.
 MOST_SAMPLES = 1 << 24
+#: A model that names no weak labels says so if it found under this percentage of its calls.
+LOW_RECALL = 20
 
 Rate = Annotated[int, Ge(1_000), Le(384_000)]
 #: Text that is written into tables, so it holds no tab or line break.
@@ -64,7 +66,7 @@ class Header(Section):
     recipe: Cell
     clips: Clips
     members: Annotated[tuple[Member, ...], Len(1, 100)]
-    labels: Annotated[tuple[Cell, ...], Len(2, 100_000)]
+    labels: Annotated[tuple[Cell, ...], Len(1, 100_000)]
     #: Whether scores have one more column, after the labels', for sound without a target.
     background: bool
     thresholds: tuple[Share, ...]
@@ -85,9 +87,13 @@ class Header(Section):
             raise ValueError("labels should differ, and each have one threshold")
         if self.bands_hz is not None and len(self.bands_hz) != len(self.labels):
             raise ValueError("each label should have one band")
-        sizes = [len(each) for each in self.precision_thresholds or ()]
-        if sizes and sizes != [len(PRECISIONS)] * len(self.labels):
+        if len(self.classes) < 2:
+            raise ValueError("a model of one label should have a background")
+        levels = self.precision_thresholds
+        if levels is not None and list(map(len, levels)) != [len(PRECISIONS)] * len(self.labels):
             raise ValueError("each label should have one threshold for each precision")
+        if not set(self.weak_labels) <= set(self.labels):
+            raise ValueError("weak_labels should be among the labels")
         if len({tuple(row) for row in self.facts.values()}) > 1:
             raise ValueError("all facts should have the same columns")
         fastest = max(member.sample_rate for member in self.members)
@@ -116,11 +122,21 @@ class Header(Section):
     @property
     def caveats(self) -> list[str]:
         """What to tell whoever uses the model."""
-        said = []
+        return self.caveats_for(self.labels)
+
+    def caveats_for(self, labels: Container[str]) -> list[str]:
+        """The same, for one who looks only for these labels."""
+        said, validation = [], self.about.get("validation")
         if self.about.get("synthetic"):
             said.append("This model learned from the synthetic demo, so it knows no real animal.")
-        if self.weak_labels:
-            said.append(weakness(self.weak_labels))
+        if weak := [label for label in self.weak_labels if label in labels]:
+            said.append(weakness(weak))
+        recall = validation.get("recall") if isinstance(validation, dict) else None
+        if not self.weak_labels and isinstance(recall, int | float) and 0 <= recall < LOW_RECALL:
+            said.append(
+                f"At its own thresholds this model found only {recall:.0f}% of its validation "
+                "calls. Build it with more recordings and your own noise, or scan with --threshold."
+            )
         return said
 
     @property

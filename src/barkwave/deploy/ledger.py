@@ -1,4 +1,4 @@
-"""A scan's output folder, and its memory: which blocks are done, and which files it wrote."""
+"""A scan's output folder, and its memory: the scores so far, and which files it wrote."""
 
 import hashlib
 import os
@@ -36,6 +36,9 @@ class Ledger:
         row = self._database.execute("SELECT value FROM memory WHERE key = ?", [key]).fetchone()
         return row and row[0]
 
+    def knows(self, key: str) -> bool:
+        return bool(self._database.execute("SELECT 1 FROM memory WHERE key = ?", [key]).fetchone())
+
     def remember(self, key: str, value: bytes) -> None:
         with self._database:
             self._database.execute("REPLACE INTO memory VALUES (?, ?)", [key, value])
@@ -58,7 +61,7 @@ class Ledger:
     def require_free(self, name: str) -> None:
         if not self.is_free(name):
             raise BarkwaveError(
-                f"{self.folder / name} was edited, or was not written by a scan, so it is left "
+                f"{self.folder / name} was edited, or was not written by barkwave, so it is left "
                 "alone. Move it, or choose another --out."
             )
 
@@ -93,18 +96,15 @@ class Ledger:
         earlier = {each for (each,) in self._database.execute("SELECT recording FROM summed")}
         kept = []
         if not earlier <= recordings:
-            for path in filter(Path.exists, (self.folder / name for name in names)):
-                numbered = (path.with_stem(f"{path.stem}.{number}") for number in count(1))
-                kept.append(path.rename(next(each for each in numbered if not each.exists())))
+            paths = [path for name in names if (path := self.folder / name).exists()]
+            numbered = ([path.with_stem(f"{path.stem}.{n}") for path in paths] for n in count(1))
+            kept = next(each for each in numbered if not any(map(os.path.lexists, each)))
+            for path, new in zip(paths, kept, strict=True):
+                path.rename(new)
         with self._database:
             self._database.execute("DELETE FROM summed")
             self._database.executemany("INSERT INTO summed VALUES (?)", zip(recordings))
         return kept
-
-    def withdraw(self, name: str) -> None:
-        """Remove an earlier scan's result, unless it was edited."""
-        if self.is_free(name):
-            (self.folder / name).unlink(missing_ok=True)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from barkwave.audio.prepare import apply_recipe
 from barkwave.audio.resample import resampled_length
 from barkwave.classify.blend import blend
-from barkwave.classify.detector import restored
+from barkwave.classify.detector import EACH, restored
 from barkwave.deploy.container import SOUNDS, Contents, read_contents, short_digest
 from barkwave.deploy.header import Member
 from barkwave.errors import BarkwaveError, MissingExtraError
@@ -24,6 +24,7 @@ from barkwave.study.schema import method
 
 #: The most values in one clip's features, and in a batch of them.
 MOST_VALUES = 1 << 26
+_ONE_LABEL = rf"{EACH}/\d+/classes_"
 
 
 def load_model(path: Path | str) -> "Model":
@@ -97,6 +98,9 @@ class Model:
         }
         if not np.array_equal(learned["classes_"], np.arange(len(self.header.classes))):
             raise ValueError("its classifier's classes are not its labels")
+        binary = (array for name, array in learned.items() if re.fullmatch(_ONE_LABEL, name))
+        if not all(np.array_equal(classes, [0, 1]) for classes in binary):
+            raise ValueError("the classifier of one label should have the classes 0 and 1")
         return transformers, restored(
             partial(self._estimator, number, member, "classifier"), learned
         )

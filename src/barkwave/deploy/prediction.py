@@ -41,7 +41,7 @@ def predict(
     if not isinstance(model, Model):
         model = load_model(model)
     header, audio = model.header, open_audio(path)
-    for caveat in caveats(header, audio):
+    for caveat in caveats(header, audio, header.labels):
         warn(f"{path}: {caveat}")
     sound = _File(audio)
     framing = header.clips.framing

@@ -17,6 +17,8 @@ from barkwave.corpus.windows import Framing
 from barkwave.hints import Floats, Ints
 
 BATCH_WINDOWS, BATCH_SAMPLES = 128, 1 << 22
+#: A block's scores are in memory together, so it holds no more batches than this.
+BLOCK_BATCHES = 64
 #: Read before a batch's first window, for the resampler to settle.
 LEAD_SECONDS = 0.5
 #: What a resampler's rounding leaves in digital silence is below this share of the sound nearby.
@@ -44,7 +46,7 @@ class Sliding:
     def blocks(self, seconds: float) -> list[range]:
         """All windows, in runs of whole batches that last about `seconds`."""
         batches = round(seconds * self.framing.sample_rate / self.framing.hop / self._batch)
-        return _runs(range(self.count), max(1, batches) * self._batch)
+        return _runs(range(self.count), min(max(1, batches), BLOCK_BATCHES) * self._batch)
 
     def batches(self, block: range) -> list[range]:
         return _runs(block, self._batch)

@@ -1,34 +1,36 @@
 """The processes of a scan, each of which scores a block of windows at a time."""
 
 import sys
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
-from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from barkwave.audio.read import Channel, UnreadableAudio
-from barkwave.deploy.model import Model, load_model
 from barkwave.deploy.sliding import Sliding, sounding
 from barkwave.errors import BarkwaveError
+from barkwave.hints import Floats
 
-#: A window in which a label reached its threshold. `channel` is a position in `Block.channels`.
-HIT = np.dtype([("channel", "<i4"), ("label", "<i4"), ("window", "<i8"), ("score", "<f4")])
-Hits = NDArray[Any]
+if TYPE_CHECKING:
+    from barkwave.deploy.model import Model
+
+SCORE = np.dtype("<f4")
 #: Workers leave when idle this long, as those of a killed scan would otherwise linger for minutes.
 IDLE_SECONDS = 20
 
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
-class Detector(NamedTuple):
-    model: Path
+
+class ModelFile(NamedTuple):
+    path: Path
     checksum: str
-    thresholds: tuple[float, ...]
 
 
 class Block(NamedTuple):
@@ -37,56 +39,54 @@ class Block(NamedTuple):
     windows: range
 
 
-def scan_blocks(detector: Detector, blocks: Iterable[Block], cores: int) -> Generator[Hits | str]:
-    """`scan_block` of each, in order. With one core it runs in this process."""
+def in_workers(
+    work: Callable[["Model", Task], Result], model: ModelFile, tasks: Sequence[Task], cores: int
+) -> Generator[Result]:
+    """`work` of each task, in order. With one core or one task it runs in this process."""
+    cores = max(1, min(cores, len(tasks)))
     with parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=IDLE_SECONDS):
         workers = Parallel(cores, return_as="generator", batch_size=1, max_nbytes=None)
     try:
-        yield from workers(delayed(scan_block)(detector, block) for block in blocks)
+        yield from workers(delayed(_with_model)(work, model, task) for task in tasks)
     except BrokenExecutor:
         raise BarkwaveError(
-            "A worker was killed, perhaps for lack of memory. Scan again to resume, with fewer "
+            "A worker was killed, perhaps for lack of memory. Run again to resume, with fewer "
             "--cores."
         ) from None
 
 
-def scan_block(detector: Detector, block: Block) -> Hits | str:
-    """The hits, or why the recording gave none. Only a fault of the model is raised."""
-    model = _model(detector.model, detector.checksum)
+def score_block(model: "Model", block: Block) -> Floats | str:
+    """`(windows, channels, labels)`, with NaN for digital silence; or why there are no scores."""
+    sliding, channels, windows = block
+    labels = len(model.header.labels)
+    scores = np.full((len(windows), len(channels), labels), np.nan, SCORE)
     try:
-        with _one_thread(detector.checksum):
-            hits = [
-                _hits(model, np.array(detector.thresholds), block, batch, position)
-                for batch in block.sliding.batches(block.windows)
-                for position in range(len(block.channels))
-            ]
+        for batch in sliding.batches(windows):
+            for position, channel in enumerate(channels):
+                clips = sliding.clips(batch, channel)
+                if len(heard := sounding(clips, sliding.samples)):
+                    own = model.presence(clips if len(heard) == len(clips) else clips[heard])
+                    scores[batch.start - windows.start + heard, position] = own[:, :labels]
     except UnreadableAudio as error:
         return error.reason
     except Exception as error:  # one recording must not end a season's scan
         return f"could not be scanned ({type(error).__name__}: {error})"
-    return np.concatenate(hits)
+    return scores
 
 
-def _hits(
-    model: Model, thresholds: NDArray[Any], block: Block, batch: range, position: int
-) -> Hits:
-    clips = block.sliding.clips(batch, block.channels[position])
-    heard = sounding(clips, block.sliding.samples)
-    if not len(heard):
-        return np.empty(0, HIT)
-    scores = model.presence(clips if len(heard) == len(clips) else clips[heard])
-    rows, labels = np.nonzero(scores[:, : len(thresholds)] >= thresholds)
-    hits = np.empty(len(rows), HIT)
-    hits["channel"], hits["label"] = position, labels
-    hits["window"], hits["score"] = batch.start + heard[rows], scores[rows, labels]
-    return hits
+def _with_model(work: Callable[["Model", Task], Result], file: ModelFile, task: Task) -> Result:
+    model = _model(file)
+    with _one_thread(file.checksum):
+        return work(model, task)
 
 
 @lru_cache(maxsize=1)
-def _model(path: Path, checksum: str) -> Model:
-    model = load_model(path)
-    if model.checksum != checksum:
-        raise BarkwaveError(f"{path} changed after the scan began. Scan again.")
+def _model(file: ModelFile) -> "Model":
+    from barkwave.deploy.model import load_model  # slow to import, and only workers need it
+
+    model = load_model(file.path)
+    if model.checksum != file.checksum:
+        raise BarkwaveError(f"{file.path} changed after the scan began. Scan again.")
     return model
 
 

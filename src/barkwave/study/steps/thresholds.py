@@ -9,14 +9,20 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from barkwave.core.seeds import seed_for
-from barkwave.core.truth import ABSENT, PRESENT, SOMEWHERE, UNKNOWN, States, best_of_bags
+from barkwave.core.truth import (
+    ABSENT,
+    PRECISIONS,
+    PRESENT,
+    SOMEWHERE,
+    UNKNOWN,
+    States,
+    best_of_bags,
+)
 from barkwave.hints import Floats, Ints
 
 Doubles = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-#: A model holds each label's threshold for each of these precisions.
-PRECISIONS = (0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
 #: Field audio is taken to hold this many windows of noise for each one with a call.
 NOISE_PER_CALL = 4.0
 #: A label that is in this many groups gets the mean of its own threshold and the common one.
