@@ -4,6 +4,7 @@ Models are built under `--work`, where later runs find them again.
 """
 
 import argparse
+import csv
 import os
 import shutil
 import subprocess
@@ -20,7 +21,7 @@ from barkwave.audio.mix import gains, mean_power
 from barkwave.audio.read import read
 from barkwave.corpus.folders import list_folder
 from barkwave.corpus.recording import Event
-from barkwave.deploy import scan
+from barkwave.deploy import evaluate, load_model
 from barkwave.deploy.build import refitted
 from barkwave.study.graph import Condition, Graph
 from barkwave.study.params import load_params
@@ -32,34 +33,50 @@ OVERLAPPING = 0.2
 FIELD_RATE = 48000
 
 
-def held_out_model(study: str, args: argparse.Namespace) -> tuple[Graph, Path]:
-    """The whole corpus's graph, and a published model that has not heard its fold."""
+def graph_of(study: str, corpus: Path, args: argparse.Namespace, **changes) -> Graph:
     config = yaml.safe_load(args.params.read_text(encoding="utf-8"))
+    recipes = config["studies"]["field"]["recipes"] | config["studies"][study]["recipes"]
+    settings = config["studies"][study] | {
+        "corpus": str(corpus),
+        "labels": args.labels,
+        "split": {"by": "group", "folds": 3, "evaluate": "all"},
+        "noise": {"test": None, "train": str(args.noise_train)},
+        "recipes": {
+            name: recipe and recipe | {"enabled": name == args.recipe}
+            for name, recipe in recipes.items()
+        },
+        "paper": None,
+    }
+    params = load_params({"seed": config["seed"], "studies": {study: settings | changes}})
+    return Graph(study, params.studies[study], params.seed)
 
-    def graph(corpus: Path, folds: int) -> Graph:
-        settings = config["studies"][study] | {
-            "corpus": str(corpus),
-            "labels": args.labels,
-            "split": {"by": "group", "folds": folds, "evaluate": "all"},
-            "noise": {"test": None, "train": str(args.noise_train)},
-            "recipes": config["studies"]["field"]["recipes"] | config["studies"][study]["recipes"],
-            "paper": None,
-        }
-        for name, recipe in settings["recipes"].items():
-            settings["recipes"][name] = recipe and recipe | {"enabled": name == args.recipe}
-        params = load_params({"seed": config["seed"], "studies": {study: settings}})
-        return Graph(study, params.studies[study], params.seed)
 
-    whole, folder = graph(args.corpus, 3), Path(f"{study}-training")
+def linked(folder: Path, paths: set[str], corpus: Path) -> Path:
+    """A corpus of some of another's recordings, with their tables."""
     shutil.rmtree(folder, ignore_errors=True)
-    for path in set(whole.table["path"][~whole.in_fold(args.fold)]):
-        source = args.corpus / path
+    for path in paths:
+        source = corpus / path
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         for file in [source, *source.parent.glob(f"{source.stem}.*.txt")]:
             (folder / path).with_name(file.name).symlink_to(file)
-    model = Path(f"{study}-{args.recipe}.barkwave")
-    model.write_bytes(Store().get(refitted(graph(folder, 2), args.recipe)))
-    return whole, model
+    return folder
+
+
+def held_out_model(study: str, args: argparse.Namespace) -> tuple[Graph, Path]:
+    """The whole corpus's graph, and a published model that has not heard its fold."""
+    # Clips of one label each decide the fold, whatever windows a detector learns from.
+    whole = graph_of(study, args.corpus, args, task="naming")
+    if args.model:
+        model = load_model(args.model)
+        if any(map(model.has_heard, whole.table["sound"][whole.in_fold(args.fold)])):
+            sys.exit(f"{args.model} learned from recordings of fold {args.fold}.")
+        return whole, args.model
+    paths = set(whole.table["path"][~whole.in_fold(args.fold)])
+    folder = linked(Path(f"{study}-training"), paths, args.corpus)
+    training = graph_of(study, folder, args, split={"by": "group", "folds": 2, "evaluate": "all"})
+    built = Path(f"{study}-{args.recipe}.barkwave")
+    built.write_bytes(Store().get(refitted(training, args.recipe)))
+    return whole, built
 
 
 def noise_bed(folder: Path, rate: int, seconds: int) -> np.ndarray:
@@ -102,61 +119,37 @@ def soundscape(graph: Graph, args: argparse.Namespace, path: Path) -> list[Event
     return events
 
 
-def events_of(recording) -> list[Event]:
-    return [Event(d.offset_s, d.offset_s + d.duration_s, d.label) for d in recording.detections()]
-
-
-def meet(one: Event, other: Event) -> bool:
-    return one.label == other.label and one.start_s < other.end_s and other.start_s < one.end_s
-
-
 def birds(args: argparse.Namespace) -> None:
     """Held-out calls laid into test noise, then that noise alone."""
     graph, model = held_out_model("field", args)
-    truth = soundscape(graph, args, Path("soundscape.wav"))
-    found = events_of(scan(model, "soundscape.wav", "soundscape", cores=args.cores).recordings[0])
-    missed = list(truth)
-    for event in found:  # a call is found once; a second detection of it is false
-        if call := next((each for each in missed if meet(event, each)), None):
-            missed.remove(call)
-    right = len(truth) - len(missed)
-    print(
-        f"{len(truth)} calls, {len(found)} detections: precision {right / max(1, len(found)):.2f}, "
-        f"recall {right / len(truth):.2f}, F1 {2 * right / (len(found) + len(truth)):.2f}"
+    calls = soundscape(graph, args, Path("soundscape.wav"))
+    with Path("soundscape.csv").open("w", encoding="utf-8", newline="") as file:
+        rows = [("soundscape.wav", *call) for call in calls]
+        csv.writer(file).writerows([("path", *Event._fields), *rows])
+    result = evaluate(
+        model, "soundscape.csv", noise=args.noise_test, snr_db=[], cores=args.cores, cache="scores"
     )
-    alone = scan(model, args.noise_test, "noise", channel="mix", cores=args.cores)
-    minutes = 60 * sum(day.hours_scanned for day in alone.days)
-    print(f"noise alone: {len(list(alone.detections()))} detections in {minutes:.1f} minutes")
+    pooled, alone = result.events.iloc[0], result.noise[result.noise["label"] == ""]
+    # A species that the model lacks is missed, not left out.
+    recall, precision = pooled["found"] / len(calls), pooled["right"] / max(1, pooled["detections"])
+    print(
+        f"{len(calls)} calls, {pooled['detections']} detections: precision {precision:.2f}, "
+        f"recall {recall:.2f}, F1 {2 * precision * recall / (precision + recall or 1):.2f}",
+        f"noise alone: {alone['detections'].sum()} detections in "
+        f"{60 * alone['hours'].sum():.1f} minutes",
+        *result.notes,
+        sep="\n",
+    )
 
 
 def fish(args: argparse.Namespace) -> None:
     """Held-out recordings against their tables: by event, and by time, as choruses merge."""
     graph, model = held_out_model("fish", args)
     held = set(graph.table["path"][graph.in_fold(args.fold)])
-    counts = {label: np.zeros(7) for label in graph.labels}
-    for recording in (each for each in graph.sources.recordings if each.path in held):
-        result = scan(model, args.corpus / recording.path, "fish", cores=args.cores)
-        ticks = np.arange(0, recording.sound.seconds, 0.1)
-        for label, total in counts.items():
-            found, truth = (
-                [each for each in events if each.label == label and each.start_s < ticks[-1]]
-                for events in (events_of(result.recordings[0]), recording.events)
-            )
-            met = np.array([[meet(a, b) for b in truth] for a in found], bool)
-            met = met.reshape(len(found), len(truth))
-            said, true = (
-                sum(((ticks >= a) & (ticks < b) for a, b, _ in events), 0 * ticks) > 0
-                for events in (found, truth)
-            )
-            by_event = [met.any(axis=1).sum(), len(found), met.any(axis=0).sum(), len(truth)]
-            total += [*by_event, (said & true).sum(), said.sum(), true.sum()]
-    print(f"held out: {', '.join(sorted(held))}")
-    for label, (right, found, caught, calls, both, said, true) in counts.items():
-        print(
-            f"{label}: {calls:.0f} annotations, {found:.0f} detections; "
-            f"by event precision {right / max(1, found):.2f}, recall {caught / max(1, calls):.2f}; "
-            f"by time precision {both / max(1, said):.2f}, recall {both / max(1, true):.2f}"
-        )
+    corpus, column = linked(Path("fish-test"), held, args.corpus), graph.study.label_column
+    result = evaluate(model, corpus, label_column=column, cores=args.cores, cache="scores")
+    print(f"held out: {', '.join(sorted(held))}", *result.notes, sep="\n")
+    print(result.events.round(2).to_string(index=False))
 
 
 def timed_scan(args: argparse.Namespace, hours: float) -> tuple[float, float]:
@@ -234,6 +227,7 @@ def main() -> None:
         if "corpus" in names:
             command.add_argument("--params", type=path, default=PARAMS)
             command.add_argument("--recipe", default="robust")
+            command.add_argument("--model", type=path, help="a ready model that lacks the fold")
             command.add_argument("--fold", type=int, default=0)
             command.add_argument("--labels", nargs="*", default=[])
         else:

@@ -8,6 +8,7 @@ import typer
 from barkwave.commands import fetch
 from barkwave.commands.cache import prune, share
 from barkwave.commands.check import check
+from barkwave.commands.evaluate import evaluate
 from barkwave.commands.init import init
 from barkwave.commands.predict import predict
 from barkwave.commands.scan import scan
@@ -25,6 +26,7 @@ app.command()(init)
 app.command()(check)
 app.command()(predict)
 app.command()(scan)
+app.command()(evaluate)
 app.command()(show)
 app.command()(prune)
 app.command()(share)

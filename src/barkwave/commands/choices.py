@@ -1,5 +1,7 @@
-"""The options that `scan` and `evaluate` share, as users type them."""
+"""What `scan` and `evaluate` share: options as users type them, and a progress bar."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,7 +27,18 @@ Label = Annotated[
 LabelFile = Annotated[
     Path | None, Option(help="Keep only the labels in this file: one a line, or a `label` column.")
 ]
+Overlap = Annotated[float, Option(help="The share of a window that the next repeats.")]
 Cores = Annotated[int | None, Option(help="Worker processes.  [default: all cores]")]
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float, float], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True)) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def parsed(

@@ -18,7 +18,7 @@ def scan(
         Option(help="The table for each recording; detections.csv is always written."),
     ] = "raven",
     channel: Annotated[str, Option(help="each, mix, or a channel's number from 1.")] = "each",
-    overlap: Annotated[float, Option(help="The share of a window that the next repeats.")] = 0.5,
+    overlap: choices.Overlap = 0.5,
     threshold: choices.Threshold = None,
     precision: choices.Precision = None,
     label: choices.Label = None,
@@ -29,15 +29,11 @@ def scan(
     ] = 120.0,
 ) -> None:
     """Find a model's animals in long recordings."""
-    from rich import progress
-    from rich.console import Console
-
     from barkwave.deploy.scanning import DETECTIONS, SUMMARY
     from barkwave.deploy.scanning import scan as scan_paths
 
     chosen = choices.parsed(threshold, precision, label, label_file)
-    with progress.Progress(console=Console(stderr=True)) as bar:
-        task = bar.add_task("Scanning", total=None)
+    with choices.progress_bar("Scanning") as progress:
         result = scan_paths(
             model,
             paths,
@@ -47,7 +43,7 @@ def scan(
             overlap=overlap,
             cores=cores,
             block_seconds=block_seconds,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
+            progress=progress,
             **chosen,
         )
     for caveat in result.caveats:

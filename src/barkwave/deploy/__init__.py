@@ -1,8 +1,13 @@
-"""Saved models: `load_model`, then `predict` for clips and `scan` for long recordings."""
+"""Saved models: `load_model`, then `predict` for clips, `scan` and `evaluate`."""
 
 from barkwave.core.registry import Registry
 
 __getattr__ = Registry(
     __name__,
-    {"load_model": "model:load_model", "predict": "prediction:predict", "scan": "scanning:scan"},
+    {
+        "load_model": "model:load_model",
+        "predict": "prediction:predict",
+        "scan": "scanning:scan",
+        "evaluate": "evaluation:evaluate",
+    },
 ).attribute

@@ -123,7 +123,7 @@ def open_ledger(folder: Path) -> Iterator[Ledger]:
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorname == "SQLITE_BUSY":
             raise BarkwaveError(
-                f"Another scan is writing to {folder}. Wait, or choose another --out."
+                f"Another scan or evaluation is writing to {folder}. Wait, or choose another --out."
             ) from None
         raise BarkwaveError(
             f"{folder / LEDGER} cannot be used: {error}. Check the disk, or choose another --out."
