@@ -115,7 +115,7 @@ def test_a_folds_model_gets_the_figures_of_its_study(inside, tmp_path):
     model.write_bytes(to_bytes(header.model_dump(), arrays))
 
     result = evaluate(model, "data/calls", noise="data/noise", snr_db=-20, threshold=0.2, cores=1)
-    assert {path for path, _ in result.left_out} == set(others["path"])
+    assert set(result.left_out["path"]) == set(others["path"])
     assert result.events.empty
     truth = pd.get_dummies(tested["label"])
     means = result.detection[result.detection["label"] == ""].set_index(["noise", "unit"])

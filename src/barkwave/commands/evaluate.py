@@ -1,7 +1,6 @@
 """`barkwave evaluate`."""
 
 import sys
-from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +11,8 @@ from barkwave.commands import choices
 if TYPE_CHECKING:
     from barkwave.deploy.evaluation import Evaluation
 
-DETECTION, EVENTS = "detection.csv", "events.csv"
+#: The tables of an `Evaluation` that are written, each as a CSV file of its name.
+TABLES = ("detection", "events", "left_out")
 
 
 def evaluate(
@@ -42,9 +42,10 @@ def evaluate(
     from barkwave.report.spreadsheet import to_csv
 
     chosen = choices.parsed(threshold, precision, label, label_file)
-    for name in (name for name in (DETECTION, EVENTS) if (out / name).exists()):
+    files = {name: out / f"{name}.csv" for name in TABLES}
+    for file in filter(Path.exists, files.values()):
         with open_ledger(out) as ledger:
-            ledger.require_free(name)  # before the work, and again when writing
+            ledger.require_free(file.name)  # before the work, and again when writing
     with choices.progress_bar("Evaluating") as progress:
         result = measure(
             model,
@@ -59,21 +60,19 @@ def evaluate(
             **chosen,
         )
     with open_ledger(out) as ledger:
-        for name, table in ((DETECTION, result.detection), (EVENTS, result.events)):
-            ledger.write(name, [to_csv(table, 4).decode()])
+        for name, file in files.items():
+            ledger.write(file.name, [to_csv(getattr(result, name), 4).decode()])
     for note in [*_left_out(result), *result.notes]:
         print(note, file=sys.stderr)
     print(_table(result), "", *_conclusions(result), sep="\n")
-    print(f"Tables: {out / DETECTION} and {out / EVENTS}")
+    print(f"Tables: {', '.join(map(str, files.values()))}")
 
 
 def _left_out(result: "Evaluation") -> list[str]:
     from barkwave.corpus.spelling import some
 
-    paths = defaultdict(list)
-    for path, reason in result.left_out:
-        paths[reason].append(path)
-    return [f"Left out ({reason}): {some(own, 20)}" for reason, own in paths.items()]
+    reasons = result.left_out.groupby("reason")["path"]
+    return [f"Left out ({reason}): {some(list(paths), 10)}" for reason, paths in reasons]
 
 
 def _table(result: "Evaluation") -> str:

@@ -56,7 +56,7 @@ class Evaluation:
     best: Best
     events: pd.DataFrame
     noise: pd.DataFrame
-    left_out: list[Skipped]
+    left_out: pd.DataFrame
     notes: list[str]
 
 
@@ -83,7 +83,8 @@ def evaluate(
     if noise is None and snr_db is not None:
         raise BarkwaveError("--snr needs noise to mix in. Give --noise, a folder of recordings.")
     grid = validated(Noise, {} if snr_db is None else {"snr_db": snr_db}).snr_db
-    scorer = Scorer(model)
+    # The windows are the first half of the progress, and scanning is the second.
+    scorer = Scorer(model, lambda done, total: progress(total + done, 2 * total))
     header, choice = scorer.header, choose(scorer.header, threshold, precision, labels)
     material = Material(load_model(model))
     paths = [corpus] if isinstance(corpus, Path | str) else corpus
@@ -96,7 +97,7 @@ def evaluate(
         tried = []
         for each in try_windows(scorer, recordings, scenes, grid, ledger, cores or cpu_count()):
             tried.append(each)
-            progress(len(tried), len(recordings) + 1)
+            progress(len(tried), 2 * len(recordings))
         scan = partial(_scanned, scorer, choice, ledger, options)
         events = event_tables.by_event(recordings, list(choice.thresholds), scan)
         alone = event_tables.on_noise(scenes, list(choice.thresholds), scan)
@@ -115,7 +116,7 @@ def evaluate(
         best=windows.best(),
         events=events,
         noise=alone,
-        left_out=material.left_out + windows.lacking,
+        left_out=pd.DataFrame(material.left_out + windows.lacking, columns=Skipped._fields),
         notes=choice.caveats + material.notes,
     )
 
