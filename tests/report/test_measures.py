@@ -1,13 +1,15 @@
 """Detection measures, against scikit-learn's."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
 
 from barkwave.core.truth import ABSENT, PRESENT, SOMEWHERE, UNKNOWN
-from barkwave.study.measures import MEASURES, RECALLS, Judge, mean, mean_ap
-from barkwave.study.statistics import interval, resamples
+from barkwave.study.measures import MEASURES, RECALLS, Judge
+from barkwave.study.statistics import interval, mean, resamples
 
 LABELS = ["crow", "owl", "wren"]
 
@@ -49,7 +51,7 @@ def test_each_unit_and_resample_has_scikit_learns_figures(seed):
 
     table = judge.table(measured).set_index(["unit", "label"])
     assert table["positives"]["recording"].tolist() == [(held > 0).sum(), *(held > 0).sum(axis=0)]
-    assert table["ap"]["window", ""] == mean_ap(measured)[0, 0]
+    assert table["ap"]["window", ""] == judge.mean_ap(measured)[0, 0]
     np.testing.assert_allclose(
         table.loc[("recording", "owl"), ["auc_ci_low", "auc_ci_high"]].astype(float),
         np.nanpercentile(measured[1, MEASURES.index("auc"), 2, 1:], [2.5, 97.5]),
@@ -67,6 +69,31 @@ def test_a_curve_is_on_scikit_learns():
     np.testing.assert_allclose(ours, reached)
 
 
+def test_chance_is_the_mean_ap_of_all_orders():
+    states = np.array([[1, 1, 0], [0, 1, 0], [0, 0, 0], [0, 0, 0], [0, 1, 0]], np.int8)
+    judge = Judge(LABELS, states, np.ones(5), range(5), np.zeros(5), 0)
+    orders = (np.tile(each, (3, 1)).T for each in permutations(range(5)))
+    every = [judge.mean_ap(judge.measure(each, each > 2))[:, 0] for each in orders]
+    np.testing.assert_allclose(judge.chance, np.mean(every, axis=0))
+
+
+def test_the_interval_of_mean_ap_over_rare_labels_holds_what_other_samples_give():
+    def sample(seed):
+        random = np.random.default_rng(seed)
+        states = (random.random((150, 100)) < 0.03).astype(np.int8)
+        scores, items = random.normal(size=states.shape) + 1.5 * states, np.arange(150)
+        judge = Judge(list(map(str, range(100))), states, np.ones(150), items, items, 0)
+        return judge.table(judge.measure(scores, scores > 2)).iloc[0]
+
+    rows = pd.DataFrame(map(sample, range(8)))
+    assert (
+        (rows["ap_ci_low"] < rows["ap"].mean()) & (rows["ap"].mean() < rows["ap_ci_high"])
+    ).sum() >= 7
+    np.testing.assert_allclose(
+        rows["ap"] - rows["ap_ci_low"], rows["ap_ci_high"] - rows["ap"], atol=0.01
+    )
+
+
 def test_what_is_undefined_is_blank_and_stays_out_of_the_mean():
     states = np.array([[PRESENT, ABSENT, SOMEWHERE], [ABSENT, ABSENT, SOMEWHERE]], np.int8)
     scores = np.array([[0.2, 0.9, 0.1], [0.4, 0.1, 0.1]])
@@ -82,4 +109,4 @@ def test_what_is_undefined_is_blank_and_stays_out_of_the_mean():
 def test_an_interval_leaves_out_the_undefined_resamples():
     draws = np.random.default_rng(0).random((20, 50))
     draws[draws < np.linspace(0, 1, 20)[:, None]] = np.nan
-    np.testing.assert_allclose(interval(draws), pd.DataFrame(draws.T).quantile([0.025, 0.975]))
+    np.testing.assert_array_equal(interval(draws), pd.DataFrame(draws.T).quantile([0.025, 0.975]))

@@ -21,7 +21,7 @@ from matplotlib.image import imread
 from projects import tiny_params, write_corpus, write_noise
 
 from barkwave.report.sound import playable_wav, spectrogram_png
-from barkwave.report.style import accuracy_ceiling, drawing, legible, panels, png, svg
+from barkwave.report.style import accuracy_ceiling, drawing, legible, panels, png
 
 MARKUP = "<img src=x> $a_$"
 RECIPES = {
@@ -95,7 +95,7 @@ def test_the_page_keeps_labels_as_text_and_names_its_sources(study):
         assert words in text_of(page)
     figures = [each.decode() for each in embedded(page, "image/svg+xml")]
     assert len(figures) == 3 and ">雨</text>" in figures[2]
-    assert all("Split by clip" in each for each in figures)
+    assert page.count("Split by clip") == 1 and not any("Split by" in each for each in figures)
 
 
 def test_mistakes_are_real_and_play_the_clip_that_was_mistaken(study):
@@ -138,18 +138,16 @@ def test_names_that_cannot_be_drawn_are_numbered_and_none_collide():
 
 
 def test_notes_lie_below_all_else_on_a_figure():
-    def saved(save, notes):
+    def saved(notes):
         with drawing():
             figure, (ax,) = panels()
             ax.plot([0, 1], label="line")
             figure.legend(loc="outside lower center")
-            return save(figure, notes)
+            return imread(io.BytesIO(png(figure, notes)))[..., :3]
 
-    bare, noted = (imread(io.BytesIO(saved(png, notes))) for notes in ([], ["Synthetic. 大"]))
-    assert len(noted) > len(bare)
-    heights = re.findall(r'y="([\d.]+)"[^>]*>(line|Note)<', saved(svg, ["Note"]).decode())
-    legend, note = (float(y) for y, _ in sorted(heights, key=lambda each: each[1].lower()))
-    assert note > legend + 10
+    bare, noted = saved([]), saved(["Synthetic. 大"])
+    is_brown = noted[..., 0] - noted[..., 2] > 0.2
+    assert np.flatnonzero(is_brown.any(axis=1))[0] > len(bare) - 15
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 
 from barkwave.report.answer import answer, breakdown
+from barkwave.report.standing import ByAccuracy
 from barkwave.study import statistics
 from barkwave.study.statistics import compare, confusion, cross_validated, summarise
 
@@ -129,7 +130,7 @@ def test_cross_validated_scores_are_strict_json():
     ],
 )
 def test_breakdown_is_the_highest_snr_below_half_of_clean(accuracies, drops, at, before):
-    found = breakdown(pd.DataFrame({"snr_db": [-10, 0, 10], "accuracy": accuracies}), clean=80)
+    found = breakdown(pd.DataFrame({"snr_db": [-10, 0, 10], "score": accuracies}), clean=80)
     assert (found.drops, found.at.snr_db) == (drops, at)
     assert (found.before and found.before.snr_db) == before
 
@@ -137,21 +138,21 @@ def test_breakdown_is_the_highest_snr_below_half_of_clean(accuracies, drops, at,
 def test_a_lead_counts_only_beyond_the_interval():
     table = predictions({"poor": 0.2, "one": 0.7}, groups=30, clips=300)
     table = pd.concat([table, table[table["recipe"] == "one"].assign(recipe="twin")])
-    found = answer(table, [], 0)
+    found = answer(ByAccuracy(table, 0), [])
     assert found.sentences[0].startswith("one shares first place")
     assert found.sentences[1] == "These recordings cannot tell it apart from twin."
-    lead = answer(table[table["recipe"] != "twin"], [], 0).sentences[1]
+    lead = answer(ByAccuracy(table[table["recipe"] != "twin"], 0), []).sentences[1]
     assert lead.startswith("Its lead over poor") and lead.endswith("unlikely to be luck.")
 
 
 def test_a_recipe_that_cannot_hear_is_no_rival_and_no_winner():
     table = predictions({"deaf": 0.25, "good": 0.7, "best": 0.95}, groups=30, clips=300)
-    said = answer(table[table["recipe"] != "good"], ["deaf"], 0).sentences
+    said = answer(ByAccuracy(table[table["recipe"] != "good"], 0), ["deaf"]).sentences
     assert len(said) == 1 and said[0].startswith("best is the only recipe that can hear the calls")
-    found = answer(table, ["best", "deaf"], 0)
+    found = answer(ByAccuracy(table, 0), ["best", "deaf"])
     assert found.best.recipe == "good"
     assert found.warnings[0].startswith("best scores highest without hearing")
-    assert "none wins" in answer(table, ["best", "good", "deaf"], 0).sentences[0]
+    assert "none wins" in answer(ByAccuracy(table, 0), ["best", "good", "deaf"]).sentences[0]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -162,13 +163,13 @@ def test_guessing_is_at_chance_even_where_one_class_is_commonest(seed):
         np.random.default_rng(seed).integers(3, size=len(table)) * (table["recipe"] == "guess"),
         dtype=LABELS,
     )
-    found = answer(table, [], 0)
+    found = answer(ByAccuracy(table, 0), [])
     assert found.best.accuracy > 75 and found.at_chance
     assert found.sentences[0].startswith("This study") and "lead" not in " ".join(found.sentences)
 
 
 def test_noise_that_misses_the_calls_is_named():
     table = predictions({"one": 0.9})
-    assert not answer(table, [], 0).warnings
+    assert not answer(ByAccuracy(table, 0), []).warnings
     table["in_band_snr_db"] += 74
-    assert "0 dB is +74 dB" in answer(table, [], 0).warnings[0]
+    assert "0 dB is +74 dB" in answer(ByAccuracy(table, 0), []).warnings[0]

@@ -11,6 +11,7 @@ from barkwave.study.jobs import learns_from_noise
 from barkwave.study.params import DEMO
 from barkwave.study.recipe import AnyRecipe
 
+SYNTHETIC = "Synthetic demo data"
 BY_CLIP = (
     "Split by clip, as in the papers: clips of one recording are on both sides, "
     "so accuracy on new recordings will be lower."
@@ -44,9 +45,7 @@ def notes(
     conditions = graph.conditions if conditions is None else conditions
     said = []
     if made_up := _synthetic(graph, recipes, conditions):
-        said.append(
-            f"Synthetic demo data ({', '.join(made_up)}): not a measure of real recordings."
-        )
+        said.append(f"{SYNTHETIC} ({', '.join(made_up)}): not a measure of real recordings.")
     if graph.study.split.by == "clip":
         said.append(BY_CLIP)
     said += graph.sources.notes

@@ -1,4 +1,4 @@
-"""Accuracy against SNR, with intervals."""
+"""Accuracy or mean AP against SNR, with intervals."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from barkwave.report.standing import ByAccuracy, Scale, Standing
 from barkwave.report.style import accuracy_ceiling, drawing, legible, line_styles, panels, png, svg
-from barkwave.study.statistics import in_noise, summarise
+from barkwave.report.tables import NO_ACCURACY
+from barkwave.study.statistics import in_noise
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,46 +21,52 @@ DODGE = 0.3
 BAR_INCHES = 0.35
 
 
-def accuracy_png(predictions: pd.DataFrame, notes: Sequence[str], seed: int) -> bytes:
+def accuracy_png(standing: ByAccuracy, notes: Sequence[str]) -> bytes:
     """A panel for each scene."""
-    scenes = _scenes(predictions, seed)
-    if not scenes:
-        return overview_png(predictions, "", notes, seed)
+    if standing.predictions.empty:
+        with drawing():
+            figure, (ax,) = panels(size=(8.0, 0.5))
+            ax.text(0, 0.5, NO_ACCURACY)
+            ax.set_axis_off()
+            return png(figure, ())
+    if not (scenes := _scenes(standing.by_scene())):
+        return overview_png(standing, "", notes)
     with drawing():
         tables = dict(zip(legible(scenes, "scene"), scenes.values(), strict=True))
-        return png(_figure(tables, (4.6, 3.5), accuracy_ceiling(*tables.values())), notes)
+        top = _ceiling(standing.scale, *tables.values())
+        return png(_figure(tables, (4.6, 3.5), standing.scale, top), notes)
 
 
-def overview_png(predictions: pd.DataFrame, title: str, notes: Sequence[str], seed: int) -> bytes:
+def overview_png(standing: Standing, title: str, notes: Sequence[str]) -> bytes:
     """The mean over the scenes."""
+    table, scale = _best_first(standing.by_snr()), standing.scale
     with drawing():
-        heading = " · ".join(filter(None, [_heading(predictions), *legible([title], "corpus")]))
-        table = _mean(predictions, seed)
-        return png(_figure({heading: table}, (8.0, 4.4), accuracy_ceiling(table)), notes)
+        heading = " · ".join(filter(None, [_heading(table), *legible([title], "corpus")]))
+        return png(_figure({heading: table}, (8.0, 4.4), scale, _ceiling(scale, table)), notes)
 
 
-def page_figures(predictions: pd.DataFrame, notes: Sequence[str], seed: int) -> dict[str, bytes]:
+def page_figures(by_snr: pd.DataFrame, by_scene: pd.DataFrame, scale: Scale) -> dict[str, bytes]:
     """Separate SVGs by title, so that they stack on a narrow screen."""
-    tables = {_heading(predictions): _mean(predictions, seed), **_scenes(predictions, seed)}
-    top = accuracy_ceiling(*tables.values())
+    tables = {_heading(by_snr): _best_first(by_snr), **_scenes(by_scene)}
+    top = _ceiling(scale, *tables.values())
     with drawing():
         return {
-            title: svg(_figure({title: table}, (4.8, 3.4), top, in_browser=True), notes)
+            title: svg(_figure({title: table}, (4.8, 3.4), scale, top, in_browser=True))
             for title, table in tables.items()
         }
 
 
-def _heading(predictions: pd.DataFrame) -> str:
-    return MEAN if predictions["snr_db"].notna().any() else "Clean audio"
+def _ceiling(scale: Scale, *tables: pd.DataFrame) -> float:
+    return accuracy_ceiling(*tables, column="score", top=scale.top)
 
 
-def _mean(predictions: pd.DataFrame, seed: int) -> pd.DataFrame:
-    return _best_first(summarise(predictions, ["recipe", "snr_db"], seed))
+def _heading(table: pd.DataFrame) -> str:
+    return MEAN if table["snr_db"].notna().any() else "Clean audio"
 
 
-def _scenes(predictions: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
+def _scenes(by_scene: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Each scene's rows, with the clean ones."""
-    table = _best_first(summarise(predictions, ["recipe", "noise", "snr_db"], seed))
+    table = _best_first(by_scene)
     clean = table["snr_db"].isna()
     return {
         name: table[clean | (table["noise"] == name)] for name in table["noise"][~clean].unique()
@@ -67,14 +75,15 @@ def _scenes(predictions: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
 
 def _best_first(table: pd.DataFrame) -> pd.DataFrame:
     """The rows with the best recipe first, so that a legend reads as a ranking."""
-    means = in_noise(table).groupby("recipe")["accuracy"].mean().round(9)
+    means = in_noise(table).groupby("recipe")["score"].mean().round(9)
     return table.iloc[np.argsort(-means.loc[table["recipe"]].to_numpy(), kind="stable")]
 
 
 def _figure(
     tables: Mapping[str, pd.DataFrame],
     size: tuple[float, float],
-    top: int,
+    scale: Scale,
+    top: float,
     in_browser: bool = False,
 ) -> "Figure":
     from matplotlib.lines import Line2D
@@ -89,9 +98,10 @@ def _figure(
     for ax, (title, table) in zip(axes, tables.items(), strict=True):
         if has_noise:
             _curves(ax, table, styles)
-            ax.set(ylim=(0, top))
+            ax.set(ylabel=scale.axis, ylim=(0, top))
         else:
             _bars(ax, table, names)
+            ax.set(xlabel=scale.axis, xlim=(0, scale.top))
         ax.set_title(title, loc="left", weight="bold")
     if has_noise:
         handles = [Line2D([], [], **style) for style in styles.values()]
@@ -117,21 +127,20 @@ def _curves(ax: Any, table: pd.DataFrame, styles: Mapping[str, dict[str, Any]]) 
         clean = rows["snr_db"].isna()
         look = style | {"clip_on": False, "markeredgewidth": 0}
         ax.vlines(rows["x"], rows["ci_low"], rows["ci_high"], style["color"], lw=1, alpha=0.45)
-        seaborn.lineplot(rows[~clean], x="x", y="accuracy", estimator=None, ax=ax, **look)
+        seaborn.lineplot(rows[~clean], x="x", y="score", estimator=None, ax=ax, **look)
         if clean.any():  # an empty line that is not clipped would collapse the layout
-            ax.plot(rows["x"][clean], rows["accuracy"][clean], **look)
+            ax.plot(rows["x"][clean], rows["score"][clean], **look)
     shown = in_band.iloc[:: int(np.ceil(len(snrs) / MOST_TICKS))]
     labels = [f"{snr:g}\n({inside:+z.0f})".replace("-", "−") for snr, inside in shown.items()]
     ticks = dict(zip(shown.index, labels, strict=True))
     ticks |= {clean_at: "clean"} if table["snr_db"].isna().any() else {}
     ax.set_xticks(list(ticks), list(ticks.values()))
-    ax.set(xlabel="SNR in dB (in brackets, the in-band SNR)", ylabel="Accuracy (%)")
+    ax.set(xlabel="SNR in dB (in brackets, the in-band SNR)")
     ax.xaxis.grid(False)
 
 
 def _bars(ax: Any, table: pd.DataFrame, names: list[str]) -> None:
     import seaborn
 
-    seaborn.barplot(x=table["accuracy"].to_numpy(), y=names, orient="h", errorbar=None, ax=ax)
+    seaborn.barplot(x=table["score"].to_numpy(), y=names, orient="h", errorbar=None, ax=ax)
     ax.hlines(range(len(names)), table["ci_low"], table["ci_high"], "black")
-    ax.set(xlabel="Accuracy (%)", xlim=(0, 100))

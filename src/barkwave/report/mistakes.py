@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from barkwave.core.truth import ABSENT, PRESENT, SOMEWHERE, best_of_bags
 from barkwave.hints import Floats, Ints
 from barkwave.report.sound import playable_wav, slowing, spectrogram_png
+from barkwave.report.trials import Trials, joined
+from barkwave.study.sources import CLEAN
 
 SHOWN, CLEAN_SHOWN = 9, 3
 #: The page holds this much of a clip.
@@ -25,7 +28,7 @@ class Piece(NamedTuple):
 Sounds = Mapping[tuple[str, float | None], Sequence[Piece]]
 
 
-def choose(predictions: pd.DataFrame) -> pd.DataFrame:
+def confusions(predictions: pd.DataFrame) -> pd.DataFrame:
     """One recipe's most telling mistakes, spread over classes and scenes.
 
     These are its surest ones on clean audio, then clips that it gets right until noise comes,
@@ -36,18 +39,58 @@ def choose(predictions: pd.DataFrame) -> pd.DataFrame:
     wrong = wrong.sort_values(["snr_db", "score"], ascending=False, kind="stable")
     clean = wrong[wrong["snr_db"].isna()]
     noisy = wrong[~wrong["clip"].isin(clean["clip"])].drop_duplicates("clip")
-    noisy = _in_turn(_in_turn(noisy, "label"), "noise").head(SHOWN - min(len(clean), CLEAN_SHOWN))
-    return pd.concat([_in_turn(clean, "label").head(SHOWN - len(noisy)), noisy])
+    return _spread(_in_turn(clean, "label"), _in_turn(_in_turn(noisy, "label"), "noise"))
 
 
-def cards(predictions: pd.DataFrame, sounds: Sounds, sample_rate: int) -> list[dict[str, Any]]:
-    """Each chosen mistake's row, with `takes`: the clip as it was heard, and without the noise."""
-    clean = next(condition for condition in sounds if condition[1] is None)
-    chosen = choose(predictions).to_dict("records")
+def false_alarms_and_misses(trials: Trials) -> pd.DataFrame:
+    """The same for a detector. A bag is missed in its best window, if that is not named."""
+    clips = trials.clean().clips
+    windows = trials.table.iloc[clips].rename(columns={"label": "holds"}).assign(clip=clips)
+    states, thresholds = trials.states[clips], trials.thresholds[clips]
+    files, in_bag = pd.factorize(windows["path"])[0], states == SOMEWHERE
+    found, wrong_when_clean = [], np.zeros(states.shape, bool)
+    for (noise, snr), repeats in trials.cells.items():
+        cell = joined(repeats[0])
+        best = best_of_bags(cell.scores, files)
+        missed = (states == PRESENT) & (cell.scores < thresholds) | in_bag & (best < thresholds)
+        false = (states == ABSENT) & (cell.scores >= thresholds)
+        shown = ~wrong_when_clean & ~(in_bag & (cell.scores < best))
+        if noise == CLEAN:
+            wrong_when_clean = missed | false
+        for kind, wrong in (("False alarm", false & shown), ("Missed", missed & shown)):
+            margins, labels = wrong * (1 + abs(cell.scores - thresholds)), wrong.any(axis=0)
+            surest = margins.argmax(axis=0)[labels], np.flatnonzero(labels)
+            facts = {"kind": kind, "noise": noise, "snr_db": np.nan if snr is None else snr}
+            found.append(
+                windows.iloc[surest[0]].assign(
+                    **facts,
+                    label=np.array(trials.labels)[labels],
+                    score=cell.scores[surest],
+                    threshold=thresholds[surest],
+                    margin=margins[surest],
+                    in_bag=in_bag[surest],
+                    in_band_snr_db=cell.in_band_snr_db[surest[0]],
+                )
+            )
+    rows = pd.concat(found).sort_values(["snr_db", "margin"], ascending=False, na_position="first")
+    rows = rows.drop_duplicates("clip")
+    clean, noisy = rows[rows["noise"] == CLEAN], rows[rows["noise"] != CLEAN]
+    noisy = _in_turn(_in_turn(noisy, "label"), "noise")
+    return _spread(_in_turn(clean, "kind"), _in_turn(noisy, "kind"))
+
+
+def cards(mistaken: pd.DataFrame, sounds: Sounds, sample_rate: int) -> list[dict[str, Any]]:
+    """Each mistake's row, with `takes`: the clip as it was heard, and without the noise."""
+    clean, chosen = (CLEAN, None), mistaken.to_dict("records")
     for row in chosen:
         heard = [clean] if pd.isna(row["snr_db"]) else [(row["noise"], row["snr_db"]), clean]
         row["takes"] = [_take(_clip(sounds[each], row["clip"]), sample_rate) for each in heard]
     return chosen
+
+
+def _spread(clean: pd.DataFrame, noisy: pd.DataFrame) -> pd.DataFrame:
+    noisy = noisy.head(SHOWN - min(len(clean), CLEAN_SHOWN))
+    return pd.concat([clean.head(SHOWN - len(noisy)), noisy])
 
 
 def _in_turn(rows: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -66,6 +109,16 @@ def _take(clip: Floats, sample_rate: int) -> dict[str, Any]:
         "wav": playable_wav(shown, sample_rate),
         "png": spectrogram_png(shown),
         "seconds": len(shown) / sample_rate,
+        "times": _ticks(len(shown) / sample_rate),
+        "kilohertz": _ticks(sample_rate / 2000),
         "is_cut": len(shown) < len(clip),
         "slowing": slowing(sample_rate),
     }
+
+
+def _ticks(end: float) -> list[tuple[float, float]]:
+    """Round values on an axis from 0 to `end`, each with its share of the way."""
+    from matplotlib.ticker import MaxNLocator
+
+    values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, end)
+    return [(value, value / end) for value in values if value <= end * (1 + 1e-9)]

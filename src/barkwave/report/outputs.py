@@ -11,6 +11,12 @@ from barkwave.study.jobs import Needs
 from barkwave.study.params import Study
 
 TABLE3_NEEDS = "Table 3 needs `paper: {name: a}`, a noise grid, and a recipe of `paper.table3`. "
+#: Why a study may lack a file.
+HINTS = {
+    "table3.csv": TABLE3_NEEDS,
+    "detection.csv": "This study names one class a clip, as the papers do, so it tests no window "
+    "with several or none. A study without `paper` and `task: naming`, such as `field`, detects. ",
+}
 OF_ALL_RECIPES = {
     "leaderboard.csv": views.leaderboard,
     "accuracy.csv": views.accuracy,
@@ -27,6 +33,8 @@ def usual_outputs(study: Study) -> dict[str, Output]:
     for_page = [scored, *(needs for each in shown.values() for needs in each.needs)]
     outputs = {PAGE: Output(page_view(shown), for_page), **shown}
     outputs |= {name: Output(view, [scored]) for name, view in OF_ALL_RECIPES.items()}
+    if study.detects:
+        outputs["detection.csv"] = Output(views.detection, [scored])
     outputs["clips.csv"] = Output(views.clips, [Needs()])
     outputs["skipped.csv"] = Output(views.skipped, [Needs()])
     for name, table in list(outputs.items()):
@@ -41,6 +49,5 @@ def output(study: Study, name: str) -> Output:
     usual = usual_outputs(study)
     if found := usual.get(name) or on_request.output(study, name):
         return found
-    hint = TABLE3_NEEDS if name == "table3.csv" else ""
     listed = ", ".join([*usual, *on_request.FORMS])
-    raise BarkwaveError(f"no such output. {hint}The study has {listed}")
+    raise BarkwaveError(f"no such output. {HINTS.get(name, '')}The study has {listed}")

@@ -9,11 +9,15 @@ import numpy as np
 import yaml
 
 from barkwave.core.method import Method
-from barkwave.report.about import about, corpus_name, portable
+from barkwave.corpus.presence import Labelling
+from barkwave.errors import BarkwaveError
+from barkwave.report.about import SYNTHETIC, about, corpus_name, notes, portable
 from barkwave.report.mistakes import Piece
+from barkwave.report.omissions import omissions
 from barkwave.report.page import Exhibit, page
-from barkwave.report.views import Output, View, left_out
-from barkwave.study.artifact import artifact
+from barkwave.report.page_detection import Candidate
+from barkwave.report.views import Output, View, left_out, standing, trials
+from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.code import LIBRARIES, libraries_of, minor_version
 from barkwave.study.graph import Condition, Graph
 from barkwave.study.params import DEMO
@@ -27,15 +31,63 @@ def page_view(exhibits: Mapping[str, Output]) -> View:
         "report",
         page,
         ".html",
-        predictions=graph.all_predictions,
+        standing=standing(graph),
+        candidates={
+            name: [_candidate(graph, name)] for name in graph.recipes if graph.study.detects
+        },
         about=about(graph, graph.recipes, graph.conditions),
-        exhibits=[Exhibit(file, each.caption, each.view(graph)) for file, each in exhibits.items()],
+        exhibits=[
+            Exhibit(file, each.caption, _bare(each.view(graph), graph))
+            for file, each in exhibits.items()
+        ],
         sounds={tuple(each): list(_pieces(graph, each)) for each in graph.conditions},
         sample_rate=graph.framing.sample_rate,
         skipped=left_out(graph),
+        omissions=_omissions(graph),
         parameters=shown_parameters(graph),
         versions=shown_versions(graph),
         seed=graph.seed,
+    )
+
+
+def _bare(exhibit: Artifact, graph: Graph) -> Artifact:
+    """A figure less the notes that stand at the top of the page."""
+    if "notes" not in (given := exhibit.arguments):
+        return exhibit
+    said = notes(graph)
+    own = tuple(
+        note for note in given["notes"] if note not in said and not note.startswith(SYNTHETIC)
+    )
+    return artifact("report", exhibit.step, exhibit.suffix, batch=None, **given | {"notes": own})
+
+
+def _candidate(graph: Graph, name: str) -> Candidate:
+    from barkwave.deploy.build import has_own_thresholds
+
+    recipe, refusal = graph.recipes[name], ""
+    try:
+        for member, _ in recipe.members:
+            member.require_savable()
+    except BarkwaveError as error:
+        refusal = str(error)
+    calibration = graph.detection.calibration(recipe) if has_own_thresholds(graph.study) else None
+    return Candidate(trials(graph, name), calibration, refusal)
+
+
+def _omissions(graph: Graph) -> Artifact:
+    sources = graph.sources
+    annotated = (each for each in sources.recordings if each.label is None)
+    return artifact(
+        "report",
+        omissions,
+        table=graph.clips,
+        skipped=left_out(graph),
+        labels=tuple(sorted(sources.labels)),
+        are_chosen=bool(graph.study.labels),
+        tested_folds=len(graph.folds),
+        annotated=tuple((Labelling.of(each), each.sound.seconds) for each in annotated),
+        background=len(sources.background),
+        framing=graph.framing,
     )
 
 

@@ -5,7 +5,13 @@ ALL = "all"
 PAGE = "report.html"
 #: What went into a study and what did not. They come along with each of the headline results.
 LISTS = ("clips.csv", "skipped.csv")
-HEADLINES = ("table3.csv", "accuracy.csv", "leaderboard.csv", "predictions.parquet")
+HEADLINES = (
+    "table3.csv",
+    "accuracy.csv",
+    "leaderboard.csv",
+    "detection.csv",
+    "predictions.parquet",
+)
 
 
 def sidecar_of(name: str) -> str:

@@ -89,10 +89,10 @@ def line_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
     }
 
 
-def accuracy_ceiling(*summaries: "pd.DataFrame") -> int:
-    """Where an accuracy axis ends: the first multiple of 10 that holds every point and interval."""
-    highest = max(each[["accuracy", "ci_high"]].max().max() for each in summaries)
-    return 10 * max(1, math.ceil(round(highest, 9) / 10))
+def accuracy_ceiling(*summaries: "pd.DataFrame", column: str = "accuracy", top: int = 100) -> float:
+    """Where an axis ends: the first tenth of `top` that holds every point and interval."""
+    highest = max(each[[column, "ci_high"]].max().max() for each in summaries)
+    return top * max(1, math.ceil(round(10 * highest / top, 9))) / 10
 
 
 def legible(names: Iterable[str], kind: str = "class") -> list[str]:
@@ -113,11 +113,11 @@ def png(figure: "Figure", notes: Sequence[str]) -> bytes:
     return _saved(figure, drawn, "png", UNSIGNED)
 
 
-def svg(figure: "Figure", notes: Sequence[str]) -> bytes:
-    """The same with real text, which a browser draws in any script."""
+def svg(figure: "Figure") -> bytes:
+    """A figure for the page, with real text, which a browser draws in any script."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        return _saved(figure, notes, "svg", dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        return _saved(figure, (), "svg", dict.fromkeys(["Creator", "Date", "Format", "Type"]))
 
 
 def _saved(figure: "Figure", notes: Sequence[str], kind: str, metadata: dict[str, Any]) -> bytes:

@@ -15,6 +15,9 @@ from barkwave.report.spreadsheet import from_csv
 NUMBER = re.compile(r"-?\d*\.?\d*")
 #: Characters that a terminal would obey rather than print.
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+DETECTION = ["recipe", "noise", "snr_db", "unit", "label", "positives", "ap"]
+#: A leaderboard that ranks by AP is too wide to print whole.
+BESIDE_AP = ["accuracy", "train_seconds", "audio_seconds_per_second", "hears_calls"]
 
 
 def print_table(path: Path) -> None:
@@ -28,7 +31,8 @@ def print_table(path: Path) -> None:
     except (ValueError, KeyError, TypeError) as error:
         raise BarkwaveError(f"{path} or its notes cannot be read ({error}). Run again.") from None
     table = table.map(_printable).rename(columns=_printable)
-    body = _ranking(table) if _has_blocks(table) else [_lines(table)]
+    shortened = _ranking if _has_blocks(table) else _detection if _is_detection(table) else None
+    body = shortened(table) if shortened else [_lines(table)]
     paragraphs = [list(map(_printable, above)), *body, list(map(_printable, below))]
     print("\n\n".join("\n".join(lines) for lines in paragraphs if lines))
 
@@ -49,11 +53,36 @@ def _ranking(table: pd.DataFrame) -> list[list[str]]:
         table["snr_db"] != "", table["noise"]
     )
     whole = table[block == block.iloc[0]].drop(columns=["noise", "snr_db"])
-    by_snr = table.assign(block=block).pivot(index="recipe", columns="block", values="accuracy")
+    score, title = "accuracy", "Accuracy"
+    if "mean_ap" in table:
+        score, title = "mean_ap", "Mean AP"
+        whole = whole.filter([*whole.filter(regex="^rank|^recipe|_ap$|^ap_|^false"), *BESIDE_AP])
+    by_snr = table.assign(block=block).pivot(index="recipe", columns="block", values=score)
     by_snr = by_snr.loc[whole["recipe"], block.unique()[1:]].fillna("").reset_index()
     return [
-        ["Accuracy at each SNR (the file has ranks and intervals too)", *_lines(by_snr)],
+        [f"{title} at each SNR (the file has ranks and intervals too)", *_lines(by_snr)],
         ["Over the whole noise grid", *_lines(whole)],
+    ]
+
+
+def _is_detection(table: pd.DataFrame) -> bool:
+    return list(table.columns[: len(DETECTION)]) == DETECTION and table.columns.is_unique
+
+
+def _detection(table: pd.DataFrame) -> list[list[str]]:
+    """The file has thousands of rows, so the labels are shown for its first recipe only."""
+    table = table.drop(columns=table.filter(like="_ci_").columns)
+    first = table[(table[DETECTION[:3]] == table[DETECTION[:3]].head(1).to_numpy()).all(axis=1)]
+    labels = first[first["label"] != ""].drop(columns=DETECTION[:3])
+    return [
+        [
+            "Each label, for the first recipe and condition below",
+            *_lines(labels.loc[:, (labels != "").any()]),
+        ],
+        [
+            "The mean over the labels (the file has each label, and intervals)",
+            *_lines(table[table["label"] == ""].drop(columns="label")),
+        ],
     ]
 
 

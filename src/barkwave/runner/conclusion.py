@@ -10,7 +10,7 @@ from barkwave.study.places import RESULTS
 #: Notes hold users' labels, which must not steer the terminal.
 CONTROL = r"[\x00-\x1f\x7f-\x9f]"
 #: The tables whose notes name a winner.
-RANKINGS = ("leaderboard.csv", "accuracy.csv", "table3.csv")
+RANKINGS = ("leaderboard.csv", "detection.csv", "accuracy.csv", "table3.csv")
 
 
 def conclude(study: str, paths: dict[str, str]) -> None:

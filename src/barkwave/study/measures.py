@@ -6,7 +6,7 @@
 Intervals come from the bootstrap over groups of `statistics`, so they are paired between recipes.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from barkwave.core.truth import ABSENT, PRESENT, States
 from barkwave.hints import Ints
-from barkwave.study.statistics import Array, interval, resamples
+from barkwave.study.statistics import Array, interval, resamples, share
 
 Mask = NDArray[np.bool_]
 #: `(groups, draws)`: how often each group counts. The first draw is the data as it is.
@@ -62,6 +62,8 @@ class Judge:
             _Unit.of(states == PRESENT, known, group_of, counts),
             _Unit.of(held, np.ones(held.shape), group_of[self._by_file[self._firsts]], counts),
         )
+        #: The mean AP that random scores can expect, for each unit.
+        self.chance = [unit.chance() for unit in self._units]
 
     def measure(self, scores: NDArray[Any], named: Mask) -> Array:
         """`(units, measures, 1 + labels, draws)`, with NaN for what is undefined.
@@ -82,8 +84,9 @@ class Judge:
         }
         each = measured.swapaxes(0, 1).reshape(len(MEASURES), -1, measured.shape[-1])
         columns |= dict(zip(MEASURES, each[..., 0], strict=True))
-        for name, draws in zip(MEASURES, each[..., 1:], strict=True):
-            columns[f"{name}_ci_low"], columns[f"{name}_ci_high"] = interval(draws)
+        for name, draws in zip(MEASURES, each, strict=True):
+            ends = interval((_centred(draws) if name == "ap" else draws)[:, 1:]).clip(0, 1)
+            columns[f"{name}_ci_low"], columns[f"{name}_ci_high"] = ends
         return pd.DataFrame(columns)
 
     def curves(self, scores: NDArray[Any]) -> Array:
@@ -91,24 +94,16 @@ class Judge:
         windows, recordings = self._units
         return np.stack([windows.curves(scores), recordings.curves(self._best(scores))])
 
+    @staticmethod
+    def mean_ap(measured: Array) -> Array:
+        """`(units, draws)`. The difference of two recipes' draws is their paired comparison."""
+        return _centred(measured[:, MEASURES.index("ap"), 0])
+
     def _positives(self) -> list[Ints]:
         return [unit.present.sum(axis=1) for unit in self._units]
 
     def _best(self, values: NDArray[Any]) -> NDArray[Any]:
         return np.maximum.reduceat(values[self._by_file], self._firsts)
-
-
-def mean_ap(measured: Array) -> Array:
-    """`(units, draws)`. The difference of two recipes' draws is their paired comparison."""
-    return measured[:, MEASURES.index("ap"), 0]
-
-
-def mean(arrays: Iterable[Array]) -> Array:
-    """The mean of what is defined, such as over repeats. One array is in memory at a time."""
-    total, count = np.zeros(()), np.zeros(())
-    for each in arrays:
-        total, count = total + np.where(np.isnan(each), 0, each), count + ~np.isnan(each)
-    return _share(total, count)
 
 
 class _Unit(NamedTuple):
@@ -136,17 +131,25 @@ class _Unit(NamedTuple):
         found, said = (_totals(each, groups, counts) for each in (said * present, said))
         each = np.stack(
             [
-                _share(precise, positives),
-                1 - _share(outranked, positives * negatives),
-                _share(found, said),
-                _share(found, positives),
-                _share(2 * found, said + positives),
+                share(precise, positives),
+                1 - share(outranked, positives * negatives),
+                share(found, said),
+                share(found, positives),
+                share(2 * found, said + positives),
             ]
         )
         counted = ~np.isnan(each) & (positives > 0)
-        overall = _share(each.sum(axis=1, where=counted), counted.sum(axis=1))
-        overall[-1] = _share(2 * found.sum(axis=0), (said + positives).sum(axis=0))
+        overall = share(each.sum(axis=1, where=counted), counted.sum(axis=1))
+        overall[-1] = share(2 * found.sum(axis=0), (said + positives).sum(axis=0))
         return np.concatenate([overall[:, None], each], axis=1)
+
+    def chance(self) -> float:
+        """A label's prevalence, and a little more if items are few: the first may be right."""
+        prevalence = share(self.positives, self.positives + self.negatives)[:, 0]
+        others = np.maximum((self.weights > 0).sum(axis=1) - 1, 1)
+        luck = np.cumsum(1 / np.arange(2, others.max() + 2))[others - 1] / others
+        each = (prevalence + (1 - prevalence) * luck)[prevalence > 0]
+        return each.mean() if len(each) else np.nan
 
     def curves(self, scores: NDArray[Any]) -> Array:
         curves = np.full((len(self.present), len(RECALLS)), np.nan)
@@ -158,8 +161,15 @@ class _Unit(NamedTuple):
         return curves
 
 
-def _share(part: Array, whole: Array) -> Array:
-    return np.divide(part, whole, out=np.full(part.shape, np.nan), where=whole > 0)
+def _centred(aps: Array) -> Array:
+    """`(rows, draws)`, with the resamples moved so that their mean is the first draw.
+
+    A positive that is drawn twice vouches for itself, so resampled APs run high. Over many rare
+    labels this bias outgrows the spread of their mean.
+    """
+    whole, drawn = aps[:, :1], aps[:, 1:]
+    middle = share(np.nansum(drawn, axis=1), (~np.isnan(drawn)).sum(axis=1))
+    return np.hstack([whole, drawn - middle[:, None] + whole])
 
 
 @njit(cache=True, inline="always")

@@ -4,7 +4,7 @@ Intervals come from a bootstrap over groups, as clips of one group are not indep
 resamples depend only on the seed and the tested groups, so all recipes are judged on the same ones.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ RESAMPLES = 1000
 #: Percentiles of a 95% interval.
 INTERVAL = (2.5, 97.5)
 RESAMPLES_AT_ONCE = 250
+SUMMARY = ["accuracy", "ci_low", "ci_high", "in_band_snr_db", "balanced_accuracy"]
+SUMMARY += ["balanced_ci_low", "balanced_ci_high", "repeat_sd", "clips", "groups"]
 
 Array = NDArray[np.float64]
 
@@ -22,8 +24,7 @@ Array = NDArray[np.float64]
 def summarise(predictions: pd.DataFrame, by: Sequence[str], seed: int) -> pd.DataFrame:
     """A row for each value of the `by` columns, pooled over all else, in order of appearance.
 
-    Columns: `by`, accuracy, ci_low, ci_high, in_band_snr_db (the median), balanced_accuracy,
-    balanced_ci_low, balanced_ci_high, repeat_sd (deviation over repeats), clips and groups.
+    Its columns are `by` and `SUMMARY`. The in-band SNR is a median.
     """
     return _summarise(predictions, by, seed)[0]
 
@@ -33,12 +34,16 @@ def compare(predictions: pd.DataFrame, by: Sequence[str], seed: int) -> pd.DataF
 
     Adds rank, and the paired difference from the best: diff, diff_ci_low and diff_ci_high.
     """
-    table, draws = _summarise(predictions, [*by, "recipe"], seed)
-    blocks = _cells(table, by)
-    ranked = table["accuracy"].groupby(blocks)
-    best = ranked.idxmax().to_numpy()[blocks]
+    return rank(*_summarise(predictions, [*by, "recipe"], seed), by, "accuracy")
+
+
+def rank(table: pd.DataFrame, draws: Array, by: Sequence[str], score: str) -> pd.DataFrame:
+    """`compare` for any `score` column, given its value in each resample."""
+    blocks, scores = _cells(table, by), table[score]
+    ranked = scores.fillna(-np.inf).groupby(blocks)
+    best = ranked.idxmax().to_numpy(int)[blocks]
     table["rank"] = ranked.rank(method="min", ascending=False).astype(int)
-    table["diff"] = table["accuracy"] - ranked.transform("max")
+    table["diff"] = scores - scores.to_numpy()[best]
     table["diff_ci_low"], table["diff_ci_high"] = interval(draws - draws[best])
     return table.iloc[np.lexsort([table["rank"], blocks])].reset_index(drop=True)
 
@@ -77,9 +82,9 @@ def cross_validated(predictions: pd.DataFrame, seed: int) -> dict[str, Any]:
     }
 
 
-def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """Rows as plain data, to two decimals, with None for what is missing."""
-    return table.round(2).astype(object).where(table.notna(), None).to_dict("records")
+def records(table: pd.DataFrame, decimals: int = 2) -> list[dict[str, Any]]:
+    """Rows as plain data, with None for what is missing."""
+    return table.round(decimals).astype(object).where(table.notna(), None).to_dict("records")
 
 
 def resamples(groups: int, seed: int) -> Iterator[Array]:
@@ -96,13 +101,31 @@ def interval(draws: Array) -> Array:
     places = np.divide(INTERVAL, 100)[:, None] * np.maximum((~np.isnan(draws)).sum(axis=1) - 1, 0)
     rows = np.arange(len(draws))
     low, high = (ordered[rows, to(places).astype(int)] for to in (np.floor, np.ceil))
-    return low + (high - low) * (places % 1)
+    # NumPy's own formula, to the last bit. Its `nanquantile` takes one row at a time, and is slow.
+    part, gap = places % 1, high - low
+    return np.where(part < 0.5, low + gap * part, high - gap * (1 - part))
+
+
+def mean(arrays: Iterable[Array]) -> Array:
+    """The mean of what is defined, such as over repeats. One array is in memory at a time."""
+    total, count = np.zeros(()), np.zeros(())
+    for each in arrays:
+        total, count = total + np.where(np.isnan(each), 0, each), count + ~np.isnan(each)
+    return share(total, count)
+
+
+def share(part: Array, whole: Array) -> Array:
+    """NaN where the whole is nothing."""
+    return np.divide(part, whole, out=np.full(part.shape, np.nan), where=whole > 0)
 
 
 def _summarise(
     predictions: pd.DataFrame, by: Sequence[str], seed: int
 ) -> tuple[pd.DataFrame, Array]:
     """The summary, and each row's resampled accuracies."""
+    if predictions.empty:
+        blank = predictions[list(by)].assign(**dict.fromkeys(SUMMARY, np.nan))
+        return blank, np.empty((0, RESAMPLES))
     cells = _cells(predictions, by)
     right = (predictions["label"] == predictions["predicted"]).to_numpy()
     tally = _Tally(predictions, cells, right)

@@ -14,6 +14,7 @@ from small_papers import (
 )
 
 from barkwave.errors import BarkwaveError
+from barkwave.report.page_view import page_view
 from barkwave.report.papers.exhibits import captions, exhibits
 from barkwave.study.store import Store
 
@@ -48,6 +49,12 @@ def test_figures_say_when_clips_were_split_at_random():
     by_clip = made(graph_of("fish", split={"by": "clip"}), "scores.png").arguments["notes"]
     (note,) = set(by_clip).difference(by_group)
     assert "Split by clip" in note
+
+
+def test_the_page_has_the_figures_without_the_notes_that_head_it():
+    graph = graph_of("fish", split={"by": "clip"})
+    shown = page_view(exhibits(graph.study))(graph).arguments["exhibits"]
+    assert {each.content.arguments["notes"] for each in shown if "png" in each.file} == {()}
 
 
 @pytest.mark.parametrize(
