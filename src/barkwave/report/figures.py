@@ -21,9 +21,10 @@ DODGE = 0.3
 BAR_INCHES = 0.35
 
 
-def accuracy_png(standing: ByAccuracy, notes: Sequence[str]) -> bytes:
+def accuracy_png(predictions: pd.DataFrame, notes: Sequence[str], seed: int) -> bytes:
     """A panel for each scene."""
-    if standing.predictions.empty:
+    standing = ByAccuracy(predictions, seed)
+    if predictions.empty:
         with drawing():
             figure, (ax,) = panels(size=(8.0, 0.5))
             ax.text(0, 0.5, NO_ACCURACY)

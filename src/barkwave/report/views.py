@@ -92,8 +92,9 @@ def accuracy_figure(graph: Graph) -> Artifact:
         "report",
         figures.accuracy_png,
         ".png",
-        standing=ByAccuracy(graph.all_predictions, graph.seed),
+        predictions=graph.all_predictions,
         notes=(*notes(graph), *[tables.OF_ONE_LABEL] * graph.study.detects),
+        seed=graph.seed,
     )
 
 
