@@ -171,6 +171,25 @@ def test_show_shortens_the_long_tables(study, capsys):
     assert list(map(float, by_snr[1:])) == list(board["mean_ap"][board["recipe"] == by_snr[0]][1:])
 
 
+def test_repeats_are_averaged_in_a_blend_that_is_split_by_clip():
+    forest = {"feature": "mfcc", "classifier": {"name": "forest", "trees": 3}}
+    recipes = {
+        name: each | {"enabled": False} for name, each in (RECIPES | {"forest": forest}).items()
+    }
+    recipes["both"] = {"blend": {"forest": 3, "nearest": 1}}
+    noise = {"test": "noise", "train": None, "scenes": "hiss", "snr_db": 10}
+    study = built(recipes=recipes, repeats=2, split={"by": "clip"}, noise=noise)
+    arrays, aps = study["scores/both/hiss_10.npz"], []
+    weights = study.table("clips.csv")["weight"].to_numpy()[arrays["clip"]]
+    for repeat in (0, 1):
+        rows = (arrays["repeat"] == repeat) & (arrays["truth"][:, 1] >= 0)
+        given = arrays["truth"][rows, 1], arrays["scores"][rows, 1]
+        aps.append(average_precision_score(*given, sample_weight=weights[rows]))
+    ours = study.table("detection.csv").query("label == 'owl' and unit == 'window'")["ap"].iloc[-1]
+    assert aps[0] != aps[1] and ours == pytest.approx(np.mean(aps), abs=1e-4)
+    assert "thresholds from folds of its own" in words(study)
+
+
 def test_bags_alone_give_every_output_and_rank_by_recording():
     bags = built(corpus=["data/bags.csv"], noise={"test": None, "train": None})
     made = {name: bags[name] for name in usual_outputs(bags.graph.study)}

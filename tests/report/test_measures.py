@@ -95,8 +95,8 @@ def test_the_interval_of_mean_ap_over_rare_labels_holds_what_other_samples_give(
 
 
 def test_what_is_undefined_is_blank_and_stays_out_of_the_mean():
-    states = np.array([[PRESENT, ABSENT, SOMEWHERE], [ABSENT, ABSENT, SOMEWHERE]], np.int8)
-    scores = np.array([[0.2, 0.9, 0.1], [0.4, 0.1, 0.1]])
+    states = np.array([[PRESENT, ABSENT, SOMEWHERE], [ABSENT, ABSENT, ABSENT]], np.int8)
+    scores = np.array([[0.2, 0.9, 0.1], [0.4, 0.1, 0.9]])
     judge = Judge(LABELS, states, [1, 1], ["a.wav", "b.wav"], ["one", "one"], 0)
     table = judge.table(judge.measure(scores, scores > 0.5))
     blank = np.nan

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from barkwave.report.standing import ByAP, Scale, Standing
+from barkwave.study.sources import CLEAN
 
 #: A score is at chance, however narrow its interval, if it beats guessing by no more than this
 #: share of what guessing gets right, and of what it gets wrong.
@@ -41,9 +42,8 @@ def answer(standing: Standing, deaf: Collection[str]) -> Answer:
     if deaf and some_hear:
         ranked = standing.ranked(without=deaf)
     best, *others = ranked.itertuples()
-    gap_db = standing.in_band_gap()
     score = standing.words(best.score)
-    score += " on clean audio" if pd.isna(gap_db) else " over the noise grid"
+    score += " on clean audio" if best.noise == CLEAN else " over the noise grid"
     if pd.notna(best.ci_low):
         score += f" (95% interval {_span(scale, best.ci_low, best.ci_high)})"
 
@@ -85,7 +85,7 @@ def answer(standing: Standing, deaf: Collection[str]) -> Answer:
             f"{top.recipe} scores highest without hearing the calls, so something else in the "
             "recordings may give the classes away."
         )
-    if gap_db > MISSES_DB:
+    if (gap_db := standing.in_band_gap()) > MISSES_DB:
         warnings.append(
             f"The test noise hardly reaches the calls: 0 dB is {gap_db:+.0f} dB within their band. "
             "Use noise that was recorded in that band."

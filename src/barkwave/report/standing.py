@@ -59,6 +59,7 @@ class ByAccuracy(NamedTuple):
         tested = in_noise(self.predictions)
         table = _scored(compare(tested[~tested["recipe"].isin(without)], [], self.seed))
         return table.assign(
+            noise=MEAN if tested["snr_db"].notna().any() else CLEAN,
             fair=table["balanced_accuracy"],
             fair_ci_low=table["balanced_ci_low"],
             chance=100 / tested["label"].nunique(),

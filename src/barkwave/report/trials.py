@@ -80,7 +80,9 @@ def measures(trials: Trials, false_per_hour: Mapping[str, Array], seed: int) -> 
         table["false_per_hour"] = table["in_band_snr_db"] = np.nan
         if within:
             table["false_per_hour"] = [rates[noise].sum(), *rates[noise]] * len(means)
-            table["in_band_snr_db"] = np.median([in_band[each] for each in within])
+            table["in_band_snr_db"] = pd.Series(
+                np.ravel([in_band[each] for each in within])
+            ).median()
         return measured
 
     for noise in [CLEAN, MEAN] if noisy else [CLEAN]:

@@ -14,7 +14,7 @@ import pandas as pd
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
-from barkwave.core.truth import ABSENT, PRESENT, States
+from barkwave.core.truth import ABSENT, PRESENT, SOMEWHERE, States
 from barkwave.hints import Ints
 from barkwave.study.statistics import Array, interval, resamples, share
 
@@ -57,6 +57,8 @@ class Judge:
         self._by_file = np.argsort(file_of, kind="stable")
         self._firsts = np.flatnonzero(np.diff(file_of[self._by_file], prepend=-1))
         known = np.asarray(weights, float)[:, None] * np.isin(states, (ABSENT, PRESENT))
+        # Of a label that is only in bags, just the wrong decisions would be counted.
+        known[:, (states == SOMEWHERE).any(axis=0) & ~(states == PRESENT).any(axis=0)] = 0
         held = self._best(states > ABSENT)
         self._units = (
             _Unit.of(states == PRESENT, known, group_of, counts),
