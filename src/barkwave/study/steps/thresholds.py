@@ -26,10 +26,13 @@ Mask = NDArray[np.bool_]
 #: Field audio is taken to hold this many windows of noise for each one with a call.
 NOISE_PER_CALL = 4.0
 #: A label that is in this many groups gets the mean of its own threshold and the common one.
-PRIOR_GROUPS = 10
+PRIOR_GROUPS = 30
+#: A label's precision counts that of all labels together as this many further windows.
+PRIOR_WINDOWS = 10
 #: A label whose F1 is below this is of no use.
 USEFUL_F1 = 0.25
-LOWEST, HIGHEST = 1e-3, 1 - 1e-6
+#: Thresholds lie in this range, and those for a precision are among this many in it.
+LOWEST, HIGHEST, LEVELS = 1e-3, 1 - 1e-6, 400
 
 
 class Fold(NamedTuple):
@@ -87,7 +90,7 @@ def calibrate_all(table: pd.DataFrame, states: States, folds: Sequence[Fold]) ->
     precision, recall = (
         found / np.maximum(each.sum(axis=0), 1e-9) for each in (named, weights * present)
     )
-    return Calibration(thresholds, _for_precisions(evidence), precision, recall)
+    return Calibration(thresholds, for_precisions(evidence), precision, recall)
 
 
 def crossed(table: pd.DataFrame, states: States, folds: Sequence[Fold]) -> Floats:
@@ -135,8 +138,24 @@ def best_f1(scores: Floats, present: Mask, weights: Doubles) -> float:
     return float(np.clip(-np.append(levels, 0)[best : best + 2].mean(), LOWEST, HIGHEST))
 
 
-def _for_precisions(evidence: Evidence) -> list[list[float | None]]:
-    return [[None] * len(PRECISIONS)] * evidence.scores.shape[1]
+def for_precisions(evidence: Evidence) -> list[list[float | None]]:
+    """For each label and each of `PRECISIONS`, the lowest threshold that reaches it, if any does."""
+    levels = _rounded_up(expit(np.linspace(logit(LOWEST), logit(HIGHEST), LEVELS)))
+    weights = evidence.weights[:, None] * (evidence.states != UNKNOWN)
+    reached = np.searchsorted(levels, evidence.scores, side="right")
+
+    def at_or_above(counted: Doubles) -> Doubles:
+        columns = zip(reached.T, counted.T, strict=True)
+        counts = np.array([np.bincount(*each, minlength=LEVELS + 1)[1:] for each in columns])
+        return counts[:, ::-1].cumsum(axis=1)[:, ::-1]
+
+    right, said = at_or_above(weights * (evidence.states == PRESENT)), at_or_above(weights)
+    pooled = right.sum(axis=0) / np.maximum(said.sum(axis=0), 1e-9)
+    precisions = np.where(right > 0, (right + PRIOR_WINDOWS * pooled) / (said + PRIOR_WINDOWS), 0)
+    return [
+        [next(iter(levels[own >= wanted].tolist()), None) for wanted in PRECISIONS]
+        for own in precisions
+    ]
 
 
 def _evidence(table: pd.DataFrame, states: States, fold: Fold) -> Evidence:
