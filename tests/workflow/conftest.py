@@ -4,7 +4,15 @@ import subprocess
 import time
 
 import pytest
-from projects import call, make_project, tiny_params, write_corpus, write_noise, write_params
+from projects import (
+    call,
+    make_project,
+    snakemake,
+    tiny_params,
+    write_corpus,
+    write_noise,
+    write_params,
+)
 
 from barkwave.project import create_project
 
@@ -26,6 +34,14 @@ def project(tmp_path):
     """Enough for Snakemake."""
     (tmp_path / "a project").mkdir()
     return make_project(tmp_path / "a project")
+
+
+@pytest.fixture(scope="session")
+def cold(tmp_path_factory):
+    """A `project` in which Table 3 was built without incident."""
+    root = make_project(tmp_path_factory.mktemp("cold"))
+    snakemake(root, "results/table3.csv")
+    return root
 
 
 @pytest.fixture

@@ -84,15 +84,14 @@ def test_results_are_never_stale(kind, tmp_path, monkeypatch):
     rebuild()
     second = published(root)
     assert second == cold_run(root, tmp_path / "cold")
+    if kind == "init":  # Its commits do not hold the package's code.
+        return
 
     call(root, "dvc", "add", "data/calls")
     assert not computed(call(root, "dvc", "repro"))
     commit(root, "Second")
-    edited = method.read_text()
-    for revision, source, expected in (("HEAD~", original, first), ("-", edited, second)):
+    for revision, expected in (("HEAD~", first), ("-", second)):
         call(root, "git", "checkout", "--quiet", revision)
-        if kind == "init":
-            method.write_text(source)
         call(root, "dvc", "checkout")
         assert published(root) == expected
         assert not computed(build())

@@ -41,6 +41,7 @@ def test_the_demo_gives_the_same_table_on_1_and_8_cores(project, tmp_path):
     small = {
         "demo": {"classes": 8, "recordings": 6},
         "repeats": 1,
+        "noise": {"snr_db": [5]},
         "recipes": dict.fromkeys(["bsp-rf", "spd-rf", "projection-rf", "pncc-rf", "mfcc-rf"], few),
     }
     (project / "small.yaml").write_text(yaml.safe_dump({"studies": {"animals": small}}))

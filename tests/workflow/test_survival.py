@@ -7,7 +7,10 @@ import time
 
 import numpy as np
 import pandas as pd
-from projects import call, cold_run, published, snakemake
+import pytest
+from projects import call, published, snakemake
+
+pytestmark = pytest.mark.xdist_group("cold")
 
 TABLE3 = "results/table3.csv"
 
@@ -22,9 +25,8 @@ def assert_artifacts_are_whole(root):
             np.load(file)
 
 
-def test_a_run_killed_at_random_moments_ends_with_the_same_table(project, tmp_path):
-    expected = cold_run(project, tmp_path / "cold", TABLE3)
-    total = len(list(tmp_path.glob("cold/.barkwave/store/*/*")))
+def test_a_run_killed_at_random_moments_ends_with_the_same_table(project, cold):
+    total = len(list(cold.glob(".barkwave/store/*/*")))
     for count in sorted(random.Random(0).sample(range(1, total), 4)):
         run = subprocess.Popen(
             [sys.executable, "-m", "snakemake", "--cores", "2", TABLE3],
@@ -40,10 +42,10 @@ def test_a_run_killed_at_random_moments_ends_with_the_same_table(project, tmp_pa
         run.wait()
         assert_artifacts_are_whole(project)
     snakemake(project, TABLE3)
-    assert published(project) == expected
+    assert published(project) == published(cold)
 
 
-def test_a_write_that_the_disk_refuses_leaves_nothing_that_counts_as_done(project, tmp_path):
+def test_a_write_that_the_disk_refuses_leaves_nothing_that_counts_as_done(project, cold):
     # A limit on file size fails writes as a full disk does, and needs no privileges.
     limited = f"ulimit -f 100 && snakemake --cores 2 {TABLE3}"
     result = call(project, "bash", "-c", limited, check=False)
@@ -52,4 +54,4 @@ def test_a_write_that_the_disk_refuses_leaves_nothing_that_counts_as_done(projec
     assert_artifacts_are_whole(project)
     assert not list(project.glob(".barkwave/store/*/.*"))
     snakemake(project, TABLE3)
-    assert published(project) == cold_run(project, tmp_path / "cold", TABLE3)
+    assert published(project) == published(cold)
