@@ -165,7 +165,7 @@ studies:
     recipes:
       robust:
         feature: {name: mel-power}
-        classifier: {name: robust-cnn, steps: 8500} # mixes in noise.train as it learns
+        classifier: {name: robust-cnn, steps: 3000} # mixes in noise.train as it learns
         more_clips: {per_recording: 60, hop: 1.0}
         store_features: false # they are large, and quick to make
       embedding: # what a BirdNET user would do today

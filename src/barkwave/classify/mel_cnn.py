@@ -1,7 +1,7 @@
 """The 24-layer network that Qiu et al. use for birds."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 from annotated_types import Ge, Le
@@ -55,7 +55,7 @@ class MelCNN(Network):
         shape = self.input_shape or ()
         return mel_net(shape, len(self.classes_), self.filters, self.kernel, self.dropout)
 
-    def _course(self, module: "nn.Module", X: Floats, y: Ints, **extras: Any) -> "Course":
+    def _course(self, module: "nn.Module", X: Floats, y: Ints) -> "Course":
         from torch.optim import SGD, Adam
 
         from barkwave.classify.neural.training import shuffled

@@ -1,5 +1,6 @@
 """The base of the networks. It imports PyTorch late, so that settings are checked without it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -44,7 +45,7 @@ class Network(Classifier):
         """An untrained module that maps `(batch, rows, columns)` to logits."""
         raise NotImplementedError
 
-    def _course(self, module: "nn.Module", X: Floats, y: Ints, **extras: Any) -> "Course":
+    def _course(self, module: "nn.Module", X: Floats, y: Ints) -> "Course":
         """Prepare `module` for training on these images, and say how to train it."""
         raise NotImplementedError
 
@@ -68,7 +69,14 @@ class Network(Classifier):
     def fit(
         self, X: ArrayLike, y: ArrayLike, validation: tuple[ArrayLike, ArrayLike] | None = None
     ) -> Self:
-        return self._fit(X, y, validation)
+        images = self._images(X)
+        codes = self._codes(y, len(images))
+        held = None
+        if validation is not None and np.size(validation[1]):
+            if not np.isin(validation[1], self.classes_).all():
+                raise BarkwaveError("Validation clips have a label that no training clip has.")
+            held = self._images(validation[0]), self.classes_.searchsorted(validation[1])
+        return self._train(lambda module: self._course(module, images, codes), held)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         return self._logits(X).softmax(dim=1).numpy()
@@ -77,28 +85,22 @@ class Network(Classifier):
         self.__dict__.pop("_module", None)
         return super().restore(arrays)
 
-    def _fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        validation: tuple[ArrayLike, ArrayLike] | None = None,
-        **extras: Any,
-    ) -> Self:
-        images = self._images(X)
+    def _codes(self, y: ArrayLike, clips: int) -> Ints:
+        """Sets `classes_`, and gives each clip's place among them."""
         self.classes_, codes = np.unique(np.asarray(y), return_inverse=True)
-        if len(images) != len(codes) or len(self.classes_) < 2:
+        if clips != len(codes) or len(self.classes_) < 2:
             raise BarkwaveError("A network needs one label for each clip, and two classes or more.")
-        held = None
-        if validation is not None and np.size(validation[1]):
-            if not np.isin(validation[1], self.classes_).all():
-                raise BarkwaveError("Validation clips have a label that no training clip has.")
-            held = self._images(validation[0]), self.classes_.searchsorted(validation[1])
+        return codes
 
+    def _train(
+        self, course: Callable[[Any], "Course"], held: tuple[Floats, Ints] | None = None
+    ) -> Self:
         from barkwave.classify.neural.training import seeded, train, weights
 
+        self.__dict__.pop("weights_", None)
         with seeded(self.seed):
             module = self._build()
-            self.history_ = train(module, self._course(module, images, codes, **extras), held)
+            self.history_ = train(module, course(module), held)
         self.weights_ = weights(module)
         self.__dict__.pop("_module", None)
         return self

@@ -63,7 +63,7 @@ class PacketCNN(Network):
         convolution = HeldConvolution(self.filters, self.kernel, (down, across), self.hold)
         return packet_net(self.input_shape or (), len(self.classes_), convolution)
 
-    def _course(self, module: Any, X: Floats, y: Ints, **extras: Any) -> "Course":
+    def _course(self, module: Any, X: Floats, y: Ints) -> "Course":
         from torch.optim import SGD
 
         from barkwave.classify.neural.training import shuffled

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 from annotated_types import Ge, Le
 from numpy.typing import ArrayLike
 
 from barkwave.classify.network import BatchSize, Channels, LearningRate, Network
+from barkwave.core.truth import PRESENT, Truth
 from barkwave.errors import BarkwaveError
-from barkwave.hints import Count, Decibels, Floats, Ints, Share
+from barkwave.hints import Count, Decibels, Floats, Share
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -21,7 +22,10 @@ if TYPE_CHECKING:
 #: Examples are made afresh at each step, so an epoch only sets the points of the learning curve.
 EPOCH_STEPS = 100
 WARM_UP = 0.1
-PRESENCE_WEIGHT = 0.3
+#: The weight of naming one class, beside that of detecting each.
+NAMING_WEIGHT = 0.3
+#: A sound that nobody has labelled is mostly some other animal, so it counts partly as absence.
+UNKNOWN_WEIGHT = 0.5
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -30,37 +34,46 @@ class RobustCNN(Network):
 
     Each of `steps` steps draws `batch` pieces of `crop` frames, so the cost does not grow with the
     corpus. A piece is moved by up to `shift` bands and stretched by up to exp(±`stretch`). The
-    share `mixup` gets a second call, `reverb` an echo, and `noisy` training noise within `snr_db`.
-    `colour_db` is the deviation of a random frequency response.
+    share `mixup` gets a second call, `reverb` an echo, and `noisy` noise within `snr_db`, of which
+    the share `made_up` is synthetic. `colour_db` is the deviation of a random frequency response.
     """
 
-    takes_noise = True
+    takes_noise = takes_truth = True
     usual_feature = "mel-power"
 
     filters: tuple[Channels, Channels, Channels, Channels] = (24, 48, 64, 192)
     floor_quantile: Annotated[float, Ge(0), Le(0.9)] = 0.4
     steady_dropout: Share = 0.5
     dropout: Share = 0.2
-    steps: Count = 8500
+    steps: Count = 3000
     batch: BatchSize = 32
     learning_rate: LearningRate = 4e-3
-    weight_decay: Share = 0.05
+    weight_decay: Share = 0.1
     smoothing: Share = 0.1
-    crop: Annotated[int, Ge(8), Le(2048)] = 128
-    shift: Annotated[float, Ge(0), Le(64)] = 2.0
+    crop: Annotated[int, Ge(8), Le(2048)] = 96
+    shift: Annotated[float, Ge(0), Le(64)] = 1.5
     stretch: Share = 0.2
-    mixup: Share = 0.5
+    mixup: Share = 0.8
     reverb: Share = 0.5
     colour_db: Annotated[float, Ge(0), Le(20)] = 6.0
-    noisy: Share = 0.8
-    snr_db: tuple[Decibels, Decibels] = (-25.0, 15.0)
+    noisy: Share = 0.6
+    snr_db: tuple[Decibels, Decibels] = (-20.0, 25.0)
+    made_up: Share = 0.4
 
     def fit(  # type: ignore[override]
-        self, X: ArrayLike, y: ArrayLike, noise: ArrayLike | None = None
+        self, X: ArrayLike, y: ArrayLike | Truth, noise: ArrayLike | None = None
     ) -> Self:
         """`noise` holds the same feature of windows of training noise."""
+        images = self._images(X)
         din = self._images(noise) if noise is not None and np.size(noise) else None
-        return self._fit(X, y, noise=din)
+        if isinstance(y, Truth):
+            truth = y
+            self.classes_ = np.arange(y.state.shape[1] + y.heard[:, -1].any())
+        else:
+            codes = self._codes(y, len(images))
+            truth = Truth.empty(len(codes), len(self.classes_))
+            truth.state[np.arange(len(codes)), codes] = PRESENT
+        return self._train(lambda module: self._scenes(module, images, truth, din))
 
     def presence(self, X: ArrayLike) -> Floats:
         return self._logits(X).sigmoid().numpy()
@@ -76,38 +89,56 @@ class RobustCNN(Network):
 
         bands, _ = self.input_shape or ()
         front_end = FrontEnd(self.floor_quantile, self.steady_dropout)
-        return robust_net(front_end, bands, len(self.classes_), self.filters, self.dropout)
+        module = robust_net(front_end, bands, len(self.classes_), self.filters, self.dropout)
+        if hasattr(self, "weights_") and f"{len(module) - 1}.weight" not in self.weights_:
+            del module[-1]  # Model files of format 1 do not score each moment.
+        return module
 
-    def _course(self, module: "nn.Module", X: Floats, y: Ints, **extras: Any) -> "Course":
+    def _scenes(self, module: "nn.Module", X: Floats, truth: Truth, din: Floats | None) -> "Course":
         import torch
 
-        from barkwave.classify.neural.augment import Scenes, Sounds
+        from barkwave.classify.neural.augment import Sounds
+        from barkwave.classify.neural.calls import Calls
+        from barkwave.classify.neural.scenes import Scenes
         from barkwave.classify.neural.training import Batch, Course
 
         settings = {field.name: getattr(self, field.name) for field in fields(Scenes)}
         settings["crop"] = min(self.crop, X.shape[2])
         scenes = Scenes(**settings)
-        calls, labels = Sounds(X), torch.from_numpy(y)
-        noise = None if extras["noise"] is None else Sounds(extras["noise"])
+        calls, noise = Calls(X, truth), None if din is None else Sounds(din)
         epochs = math.ceil(self.steps / EPOCH_STEPS)
         steps = self.steps // epochs
 
         def batches() -> Iterator[Batch]:
-            return (scenes(calls, labels, noise, self.batch) for _ in range(steps))
+            for _ in range(steps):
+                power, heard, unknown, moments = scenes(calls, noise, self.batch)
+                with_background = torch.column_stack([heard, ~heard.any(1)])
+                yield power, with_background[:, : len(self.classes_)], unknown, moments
+
+        def loss(logits: "Tensor", *rest: "Tensor") -> "Tensor":
+            calls.notice(logits.detach().sigmoid().cpu())
+            return self._loss(logits, *rest)
 
         optimiser = torch.optim.AdamW(
             module.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
-        return Course(epochs, steps, batches, optimiser, _rise_and_fall, self._loss)
+        return Course(epochs, steps, batches, optimiser, _rise_and_fall, loss)
 
-    def _loss(self, logits: "Tensor", heard: "Tensor") -> "Tensor":
-        """Train the logits as a softmax, to name one class, and as sigmoids, to detect several."""
-        from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+    def _loss(
+        self, logits: "Tensor", each: "Tensor", heard: "Tensor", unknown: "Tensor", when: "Tensor"
+    ) -> "Tensor":
+        """Sigmoids detect each label, in the piece and at each moment. A softmax names one."""
+        from torch.nn.functional import binary_cross_entropy_with_logits as detecting
+        from torch.nn.functional import cross_entropy
 
+        labels, weights = unknown.shape[1], logits.new_ones(logits.shape)
+        weights[:, :labels][unknown & (heard[:, :labels] == 0)] = UNKNOWN_WEIGHT
+        present = detecting(logits, (heard > 0).float(), weights, reduction="sum")
+        each = each[..., :labels]
+        timed = detecting(each, when, weights[:, None, :labels], reduction="sum") / when.shape[1]
         shares = heard / heard.sum(1, keepdim=True)
-        present = binary_cross_entropy_with_logits(logits, (heard > 0).float(), reduction="sum")
         named = cross_entropy(logits, shares, label_smoothing=self.smoothing)
-        return named + PRESENCE_WEIGHT * present / len(logits)
+        return (present + timed) / len(logits) + NAMING_WEIGHT * named
 
 
 def _rise_and_fall(done: float) -> float:

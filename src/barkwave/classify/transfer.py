@@ -55,7 +55,7 @@ class Transfer(Network):
 
         return nn.Sequential(Colour(), ImageNetScale(), BACKBONES[self.network](len(self.classes_)))
 
-    def _course(self, module: Any, X: Floats, y: Ints, **extras: Any) -> "Course":
+    def _course(self, module: Any, X: Floats, y: Ints) -> "Course":
         from torch.optim import Adam
 
         from barkwave.classify.neural.backbones import load_pretrained

@@ -1,15 +1,12 @@
 """New training examples, made in the mel-power domain, where unrelated sounds simply add."""
 
-from dataclasses import dataclass
-
+import numpy as np
 import torch
 from torch import Tensor
 
 from barkwave.hints import Floats
 
 TINY = 1e-30
-#: Noise is shifted, stretched and coloured more than calls are, as the field may hold any noise.
-NOISE_SHIFT, NOISE_STRETCH, NOISE_COLOUR_DB = 8.0, 0.3, 10.0
 
 
 class Sounds:
@@ -18,13 +15,20 @@ class Sounds:
     def __init__(self, power: Floats) -> None:
         self.frames = torch.from_numpy(power.transpose(0, 2, 1).copy())
         self.frames /= self.frames.mean((1, 2), keepdim=True) + TINY
-        self.loudness = self.frames.sum(2) + 1e-12
+        self.loudness = torch.from_numpy(
+            np.array([_loudness(each) for each in self.frames.numpy()])
+        )
 
-    def pieces(self, rows: Tensor, length: int, shift: float, stretch: float) -> Tensor:
-        """`length` frames about a loud moment of each row, moved in pitch and stretched in time."""
+    def pieces(
+        self, rows: Tensor, length: int, shift: float, stretch: float, allowed: Tensor | int = 1
+    ) -> tuple[Tensor, Tensor]:
+        """`length` frames about a loud and `allowed` moment of each row, and which frames they are.
+
+        They are moved in pitch, and stretched in time.
+        """
         count, (_, frames, bands) = len(rows), self.frames.shape
         step = uniform(count, -stretch, stretch)[:, 0].exp()
-        moment = torch.multinomial(self.loudness[rows], 1)
+        moment = torch.multinomial(self.loudness[rows] * allowed + 1e-12, 1)
         start = moment - uniform(count, 0.1, 0.9)[:, 0] * length * step
         start = start.clamp(min=-0.15 * length).minimum(frames - 0.85 * length * step)
         times = (start + torch.arange(length) * step).round().long() % frames
@@ -32,46 +36,14 @@ class Sounds:
         band = torch.arange(bands)
         source = (band[:, None] + uniform(count, -shift, shift)).clamp(0, bands - 1)
         blend = (1 - (source - band).abs_()).clamp_(min=0)
-        return blend @ cut.view(count, length, bands).transpose(1, 2)
+        return blend @ cut.view(count, length, bands).transpose(1, 2), times
 
 
-@dataclass
-class Scenes:
-    """Draws calls evenly from the classes, and adds second calls, echoes, colour and noise.
-
-    The fields are `RobustCNN`'s settings.
-    """
-
-    crop: int
-    shift: float
-    stretch: float
-    mixup: float
-    reverb: float
-    colour_db: float
-    noisy: float
-    snr_db: tuple[float, float]
-
-    def __call__(
-        self, calls: Sounds, labels: Tensor, noise: Sounds | None, count: int
-    ) -> tuple[Tensor, Tensor]:
-        """Power `(count, bands, crop)`, and each class's amplitude in it `(count, classes)`."""
-        sizes = labels.bincount()
-        rows = torch.multinomial(1 / sizes[labels], count, replacement=True)
-        power = unit(calls.pieces(rows, self.crop, self.shift, self.stretch))
-        heard = torch.nn.functional.one_hot(labels[rows], len(sizes)).float()
-
-        gain = chance(count, self.mixup) * decibels(uniform(count, -10, 0))
-        power.addcmul_(power.roll(1, 0), gain)
-        heard += gain[:, 0].sqrt() * heard.roll(1, 0)
-        echoing = power[: round(count * self.reverb)]
-        echoing += echo(echoing)
-        power = unit(colour(power, self.colour_db))
-        if noise is not None:
-            rows = torch.randint(len(noise.frames), (count,))
-            din = noise.pieces(rows, self.crop, NOISE_SHIFT, NOISE_STRETCH)
-            gain = chance(count, self.noisy) / decibels(uniform(count, *self.snr_db))
-            power.addcmul_(unit(colour(din, NOISE_COLOUR_DB)), gain)
-        return power, heard
+def _loudness(frames: Floats) -> Floats:
+    """How far each frame rises above the bands' floors, so that a rumble does not count."""
+    floor = np.sort(frames[::4], axis=0)[len(frames) // 8]
+    above = np.maximum(frames - 3 * floor, 0) / (floor + np.sort(floor)[len(floor) // 2] + 1e-9)
+    return np.sqrt(above.sum(axis=1)) + np.float32(1e-6)
 
 
 def echo(power: Tensor) -> Tensor:

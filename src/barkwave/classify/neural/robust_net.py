@@ -1,5 +1,7 @@
 """The layers of `RobustCNN`."""
 
+from functools import reduce
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -7,8 +9,12 @@ from torch import Tensor, nn
 TINY = 1e-30
 #: Noise power scatters around its floor, so the floor is subtracted this many times.
 OVER_SUBTRACTION = 2
-#: Each of the three 2-D convolutions halves the bands.
-BAND_STRIDE = 8
+#: Each of the three 2-D convolutions halves the bands, and the first two halve the frames.
+BAND_STRIDE, TIME_STRIDE = 8, 4
+#: The layer that pools over time, and the one that gives the whole clip's logits.
+POOLING, DENSE = 14, 17
+#: Summing over moments raises a logit by about this much.
+POOLING_GAIN = 1.5
 
 
 class FrontEnd(nn.Module):
@@ -51,14 +57,32 @@ class PoolTime(nn.Module):
         return torch.cat([peak, maps.mean((2, 3))], dim=1).float()
 
 
+class RobustNet(nn.Sequential):
+    """A clip's logits are the mean of the pooled head's and of the best moments'."""
+
+    def forward(self, power: Tensor) -> Tensor | tuple[Tensor, Tensor]:
+        """In training, each moment's logits `(batch, moments, classes)` come too."""
+        layers = list(self)
+        maps = reduce(lambda value, layer: layer(value), layers[:POOLING], power)
+        pooled = reduce(lambda value, layer: layer(value), layers[POOLING : DENSE + 1], maps)
+        if len(layers) == DENSE + 1:
+            return pooled
+        moments = layers[-1](maps[:, :, 0].mT).float()
+        logits = (pooled + moments.logsumexp(1) - POOLING_GAIN) / 2
+        return (logits, moments) if self.training else logits
+
+
 def robust_net(
     front_end: FrontEnd, bands: int, classes: int, filters: tuple[int, ...], dropout: float
-) -> nn.Sequential:
-    """Three strided 2-D convolutions, one over time, pooling and a dense layer."""
+) -> RobustNet:
+    """Three strided 2-D convolutions and one over time, then a dense layer on their pooled maps
+    and another on each moment's.
+    """
     first, second, third, last = filters
-    dense = nn.Linear(2 * last, classes)
+    dense, by_moment = nn.Linear(2 * last, classes), nn.Linear(last, classes)
     nn.init.constant_(dense.bias, -np.log(classes))  # Most classes are absent from a clip.
-    return nn.Sequential(
+    nn.init.constant_(by_moment.bias, -np.log(classes) - 1)
+    return RobustNet(
         front_end,
         *_block(2, first, (5, 5), (2, 2)),
         *_block(first, second, (3, 3), (2, 2)),
@@ -69,6 +93,7 @@ def robust_net(
         nn.BatchNorm1d(2 * last),
         nn.Dropout(dropout),
         dense,
+        by_moment,
     )
 
 

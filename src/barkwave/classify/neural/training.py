@@ -17,7 +17,8 @@ from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats, Ints
 
 Arrays = dict[str, NDArray[Any]]
-Batch = tuple[Tensor, Tensor]
+#: Inputs, class weights `(batch, classes)`, and whatever else the loss takes.
+Batch = tuple[Tensor, ...]
 
 HISTORY = ("loss", "accuracy", "validation_loss", "validation_accuracy")
 LOG_EVERY_S = 10
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 class Course:
     """How to train one module.
 
-    `batches` gives an epoch's `steps` pairs of inputs and class weights `(batch, classes)`.
+    `batches` gives an epoch's `steps` batches. `loss` takes the module's outputs, then the rest.
     `schedule` maps the share of steps done to a factor on each learning rate. With `patience`,
     training stops that many epochs after the least validation loss, and keeps that epoch's weights.
     """
@@ -41,7 +42,7 @@ class Course:
     batches: Callable[[], Iterator[Batch]]
     optimiser: torch.optim.Optimizer
     schedule: Callable[[float], float] = lambda done: 1.0
-    loss: Callable[[Tensor, Tensor], Tensor] = nn.functional.cross_entropy
+    loss: Callable[..., Tensor] = nn.functional.cross_entropy
     patience: int | None = None
 
 
@@ -84,14 +85,14 @@ def train(module: nn.Module, course: Course, validation: tuple[Floats, Ints] | N
     for epoch in range(course.epochs):
         module.train()
         total_loss, right, seen = 0.0, 0, 0
-        for step, (inputs, targets) in enumerate(course.batches(), epoch * course.steps):
+        for step, (inputs, *targets) in enumerate(course.batches(), epoch * course.steps):
             done = (step + 0.5) / (course.epochs * course.steps)
             for group, rate in rates:
                 group["lr"] = rate * course.schedule(done)
             if step < 10:  # Average plainly at first, or a short run keeps the initial statistics.
                 for norm in norms:
                     norm.momentum = 1 / (step + 1)
-            loss, hits = _step(module, course, inputs.to(device), targets.to(device))
+            loss, hits = _step(module, course, *(each.to(device) for each in [inputs, *targets]))
             total_loss += loss * len(inputs)
             right += hits
             seen += len(inputs)
@@ -110,19 +111,20 @@ def train(module: nn.Module, course: Course, validation: tuple[Floats, Ints] | N
     return dict(zip(HISTORY, np.array(history, dtype=np.float32).T.copy(), strict=True))
 
 
-def _step(module: nn.Module, course: Course, inputs: Tensor, targets: Tensor) -> tuple[float, int]:
+def _step(module: nn.Module, course: Course, inputs: Tensor, *targets: Tensor) -> tuple[float, int]:
     """Learn from one batch. Gives its mean loss, and how many of it were right."""
     # Where bfloat16 is only emulated, it is slower than float32.
     native = inputs.is_cpu and torch.cpu._is_avx512_bf16_supported()
     with torch.autocast("cpu", torch.bfloat16, enabled=native):
-        logits = module(inputs).float()
-    loss = course.loss(logits, targets)
+        given = module(inputs)
+    logits, *others = (each.float() for each in (given if isinstance(given, tuple) else [given]))
+    loss = course.loss(logits, *others, *targets)
     if not loss.isfinite():
         raise BarkwaveError("Training diverged; lower the classifier's `learning_rate`.")
     module.zero_grad()
     loss.backward()
     course.optimiser.step()
-    return loss.item(), int((logits.argmax(1) == targets.argmax(1)).sum())
+    return loss.item(), int((logits.argmax(1) == targets[0].argmax(1)).sum())
 
 
 def _validate(module: nn.Module, validation: tuple[Floats, Ints] | None) -> tuple[float, float]:

@@ -139,7 +139,7 @@ def best_f1(scores: Floats, present: Mask, weights: Doubles) -> float:
 
 
 def for_precisions(evidence: Evidence) -> list[list[float | None]]:
-    """For each label and each of `PRECISIONS`, the lowest threshold that reaches it, if any does."""
+    """For each label and each of `PRECISIONS`, the lowest threshold that reaches it, if any."""
     levels = _rounded_up(expit(np.linspace(logit(LOWEST), logit(HIGHEST), LEVELS)))
     weights = evidence.weights[:, None] * (evidence.states != UNKNOWN)
     reached = np.searchsorted(levels, evidence.scores, side="right")

@@ -1,0 +1,83 @@
+"""Drawing pieces of calls to train on, and telling which labels sound in each."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from barkwave.classify.neural.augment import Sounds
+from barkwave.classify.neural.robust_net import TIME_STRIDE
+from barkwave.core.truth import ABSENT, CELLS, SOMEWHERE, UNKNOWN, Truth
+from barkwave.hints import Floats
+
+ALL_CELLS = (1 << CELLS) - 1
+#: The share of pieces that hold no label, unless there are so few labels that each gets more.
+EMPTY_SHARE = 0.12
+#: Chances are worked out afresh after this many draws.
+DRAWS_AT_ONCE = 640
+#: How far one new score moves the belief in a window, and the belief that none falls below.
+LEARNING, LEAST_BELIEF = 0.3, 0.05
+
+
+class Pieces(NamedTuple):
+    power: Tensor  # (pieces, bands, frames)
+    #: `(pieces, labels)`: whether a label sounds, and whether that is unknown.
+    heard: Tensor
+    unknown: Tensor
+    #: `(pieces, moments, labels)`: when it sounds, at each of the network's moments.
+    moments: Tensor
+
+
+class Calls:
+    """Each label is drawn equally often, and a piece is cut where it sounds.
+
+    A label of a whole recording may be in few of its windows. So those in which the network hears
+    it are drawn more often, as it learns.
+    """
+
+    def __init__(self, power: Floats, truth: Truth) -> None:
+        self._sounds, self._labels = Sounds(power), truth.state.shape[1]
+        heard = truth.heard
+        rows, classes = np.nonzero(heard)
+        cells = np.column_stack([truth.when, np.full(len(heard), ALL_CELLS)])[rows, classes]
+        self._rows, self._classes = torch.from_numpy(rows), torch.from_numpy(classes)
+        self._cells = torch.from_numpy(np.where(cells, cells, ALL_CELLS))
+        self._in_bag = torch.from_numpy(cells == 0)
+        bags = np.unique(truth.bag[rows] * heard.shape[1] + classes, return_inverse=True)[1]
+        self._bags, self._beliefs = torch.from_numpy(bags), torch.full((len(rows),), 0.5)
+        self._when = torch.from_numpy(truth.when.astype(np.int64))
+        self._unknown = torch.from_numpy(np.isin(truth.state, [UNKNOWN, SOMEWHERE]))
+
+        empty = max(EMPTY_SHARE, 1 / heard.shape[1])
+        shares = np.append(np.full(self._labels, (1 - empty) / self._labels), empty)
+        self._chances = torch.from_numpy(shares[classes] / heard.sum(axis=0)[classes]).float()
+        self._waiting = self._drawn = torch.empty(0, dtype=torch.long)
+
+    def draw(self, count: int, length: int, shift: float, stretch: float) -> Pieces:
+        if len(self._waiting) < count:
+            self._waiting = self._choose(max(count, DRAWS_AT_ONCE))
+        self._drawn, self._waiting = self._waiting.tensor_split([count])
+        rows, cells = self._rows[self._drawn], self._cells[self._drawn]
+        frames = self._sounds.frames.shape[1]
+        cell_of = torch.arange(frames) * CELLS // frames
+        power, times = self._sounds.pieces(
+            rows, length, shift, stretch, cells[:, None] >> cell_of & 1
+        )
+
+        own = torch.nn.functional.one_hot(self._classes[self._drawn], self._labels + 1)[:, :-1]
+        when = self._when[rows] | own * cells[:, None]
+        moments = (when[:, None] >> cell_of[times[:, ::TIME_STRIDE, None]] & 1).float()
+        heard = torch.maximum(moments.amax(1), own)
+        return Pieces(power, heard, self._unknown[rows] & (heard == ABSENT), moments)
+
+    def notice(self, presence: Tensor) -> None:
+        """Take in the network's scores `(pieces, classes)` for the pieces that were drawn last."""
+        own = presence.gather(1, self._classes[self._drawn, None])[:, 0]
+        self._beliefs[self._drawn] = self._beliefs[self._drawn].lerp(own, LEARNING)
+
+    def _choose(self, count: int) -> Tensor:
+        appeal = (self._beliefs + LEAST_BELIEF).square()
+        usual = self._bags.bincount(appeal) / self._bags.bincount()
+        chances = self._chances * torch.where(self._in_bag, appeal / usual[self._bags], 1)
+        return torch.multinomial(chances, count, replacement=True)
