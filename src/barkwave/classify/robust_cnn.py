@@ -47,7 +47,7 @@ class RobustCNN(Network):
     dropout: Share = 0.2
     steps: Count = 3000
     batch: BatchSize = 32
-    learning_rate: LearningRate = 4e-3
+    learning_rate: LearningRate = 6e-3
     weight_decay: Share = 0.1
     smoothing: Share = 0.1
     crop: Annotated[int, Ge(8), Le(2048)] = 96
