@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.metrics import average_precision_score
 
 from barkwave.classify.robust_cnn import RobustCNN
+from barkwave.core.truth import PRESENT, SOMEWHERE, Truth
 from barkwave.errors import BarkwaveError
 from barkwave.features.mel_power import MelPower
 
@@ -47,7 +49,7 @@ def trained(**settings):
 
 @pytest.fixture(scope="module")
 def model():
-    return trained(steps=400)
+    return trained(steps=250)
 
 
 @pytest.mark.parametrize("label", LABELS)
@@ -93,3 +95,40 @@ def test_same_seed_same_weights_even_with_silence_and_no_noise():
 def test_refuses_features_that_are_not_power():
     with pytest.raises(BarkwaveError, match="mel-power"):
         small().fit(np.log(heard(LABELS, 50, seed=7)), LABELS)
+
+
+def test_muon_steps_towards_the_nearest_orthogonal_matrix():
+    import torch
+
+    from barkwave.classify.neural.muon import orthogonal
+
+    matrix = torch.randn(60, 12, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    assert torch.linalg.matrix_norm(orthogonal(matrix) - left @ right, ord=2) < 0.35
+
+
+def test_a_piece_holds_a_label_exactly_when_it_holds_its_sound():
+    import torch
+
+    from barkwave.classify.neural.calls import Calls
+
+    power, truth = np.zeros((1, 2, 64), np.float32), Truth.empty(1, 2)
+    power[0, 0, 4:8] = power[0, 1, 40:44] = 1  # Each label has a band, and two cells.
+    truth.state[:], truth.when[:] = PRESENT, [0b11 << 2, 0b11 << 20]
+    torch.manual_seed(0)
+    pieces = Calls(power, truth).draw(200, length=32, shift=0, stretch=0, strange=0)
+    assert torch.equal(pieces.moments > 0, pieces.power[..., ::4].mT > 0)
+    assert 0.4 < pieces.heard.mean() < 0.7 and pieces.heard.any(1).all()
+
+
+def test_bags_teach_which_windows_hold_a_label():
+    """Each recording has two of three callers, and one window of hiss."""
+    callers = np.array(LABELS[:3])
+    states = np.tile(SOMEWHERE * (1 - np.eye(3, dtype=np.int8)), (6, 1))
+    X = heard([name for row in states for name in [*callers[row > 0], "steady-low"]], 20, seed=8)
+    X[2::3] = FEATURE.transform(hiss(len(states), np.random.default_rng(1)))
+    noise = FEATURE.transform(hiss(10, np.random.default_rng(0)))
+    bags = Truth.empty(len(X), 3)._replace(state=states.repeat(3, 0), bag=np.arange(len(X)) // 3)
+    model = small(steps=250).fit(np.vstack([X, noise]), Truth.joined([bags, Truth.empty(10, 3)]))
+    scores = model.presence(heard(callers.repeat(10), 20, seed=9))[:, :3]
+    assert average_precision_score(np.eye(3).repeat(10, 0), scores) > 0.95

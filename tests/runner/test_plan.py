@@ -89,6 +89,15 @@ def test_a_detection_study_and_its_model_take_one_fit_a_fold_and_one_more(projec
     assert sum(file.endswith(".npz") for file in files_in(STORE / "classify")) == 4
 
 
+def test_a_label_that_cannot_be_detected_is_named_when_the_model_is_built(project, capsys):
+    for take in range(3):  # Each recording of this class sounds like another class.
+        write_call(Path(f"data/calls/mimic/{take}.wav"), [650, 800, 1000][take], seed=[9, take])
+    build(tiny_params(noise=CLEAN_ONLY, clips={"seconds": 0.5}), MODEL)
+    assert re.search(
+        r"mfcc-rf.barkwave: This model cannot detect [^:]*mimic", capsys.readouterr().err
+    )
+
+
 def test_a_models_training_noise_stays_watched_after_a_run_without_it(project):
     params = tiny_params(noise={"test": None, "train": "rain"})
     write_noise(Path("rain"), seed=1)

@@ -47,7 +47,7 @@ class RobustCNN(Network):
     dropout: Share = 0.2
     steps: Count = 3000
     batch: BatchSize = 32
-    learning_rate: LearningRate = 6e-3
+    learning_rate: LearningRate = 4e-3
     weight_decay: Share = 0.1
     smoothing: Share = 0.1
     crop: Annotated[int, Ge(8), Le(2048)] = 96
@@ -56,9 +56,10 @@ class RobustCNN(Network):
     mixup: Share = 0.8
     reverb: Share = 0.5
     colour_db: Annotated[float, Ge(0), Le(20)] = 6.0
-    noisy: Share = 0.6
-    snr_db: tuple[Decibels, Decibels] = (-20.0, 25.0)
+    noisy: Share = 0.7
+    snr_db: tuple[Decibels, Decibels] = (-22.0, 22.0)
     made_up: Share = 0.4
+    strangers: Share = 0.05
 
     def fit(  # type: ignore[override]
         self, X: ArrayLike, y: ArrayLike | Truth, noise: ArrayLike | None = None
@@ -67,16 +68,19 @@ class RobustCNN(Network):
         images = self._images(X)
         din = self._images(noise) if noise is not None and np.size(noise) else None
         if isinstance(y, Truth):
-            truth = y
-            self.classes_ = np.arange(y.state.shape[1] + y.heard[:, -1].any())
+            truth, self.background_ = y, y.heard[:, -1].any()
+            self.classes_ = np.arange(y.state.shape[1] + self.background_)
         else:
-            codes = self._codes(y, len(images))
+            codes, self.background_ = self._codes(y, len(images)), np.False_
             truth = Truth.empty(len(codes), len(self.classes_))
             truth.state[np.arange(len(codes)), codes] = PRESENT
         return self._train(lambda module: self._scenes(module, images, truth, din))
 
     def presence(self, X: ArrayLike) -> Floats:
-        return self._logits(X).sigmoid().numpy()
+        scores = self._logits(X).sigmoid().numpy()
+        if getattr(self, "background_", False):  # What sounds like noise alone names no label.
+            scores[:, :-1] *= 1 - scores[:, -1:]
+        return scores
 
     def _images(self, X: ArrayLike) -> Floats:
         images = super()._images(X)
@@ -99,6 +103,7 @@ class RobustCNN(Network):
 
         from barkwave.classify.neural.augment import Sounds
         from barkwave.classify.neural.calls import Calls
+        from barkwave.classify.neural.muon import Muon
         from barkwave.classify.neural.scenes import Scenes
         from barkwave.classify.neural.training import Batch, Course
 
@@ -119,9 +124,7 @@ class RobustCNN(Network):
             calls.notice(logits.detach().sigmoid().cpu())
             return self._loss(logits, *rest)
 
-        optimiser = torch.optim.AdamW(
-            module.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
-        )
+        optimiser = Muon(module, self.learning_rate, self.weight_decay)
         return Course(epochs, steps, batches, optimiser, _rise_and_fall, loss)
 
     def _loss(
@@ -134,8 +137,8 @@ class RobustCNN(Network):
         labels, weights = unknown.shape[1], logits.new_ones(logits.shape)
         weights[:, :labels][unknown & (heard[:, :labels] == 0)] = UNKNOWN_WEIGHT
         present = detecting(logits, (heard > 0).float(), weights, reduction="sum")
-        each = each[..., :labels]
-        timed = detecting(each, when, weights[:, None, :labels], reduction="sum") / when.shape[1]
+        known = weights[:, None, :labels]
+        timed = detecting(each[..., :labels], when, known, reduction="sum") / when.shape[1]
         shares = heard / heard.sum(1, keepdim=True)
         named = cross_entropy(logits, shares, label_smoothing=self.smoothing)
         return (present + timed) / len(logits) + NAMING_WEIGHT * named

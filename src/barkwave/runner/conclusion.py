@@ -4,7 +4,7 @@ import json
 import re
 import sys
 
-from barkwave.report.paths import PAGE, sidecar_of
+from barkwave.report.paths import PAGE, is_model, sidecar_of
 from barkwave.study.places import RESULTS
 
 #: Notes hold users' labels, which must not steer the terminal.
@@ -19,5 +19,9 @@ def conclude(study: str, paths: dict[str, str]) -> None:
     if tables:
         about = json.loads((RESULTS / paths[sidecar_of(tables[0])]).read_bytes())
         lines += [about["answer"], *about["notes"]]
+    for name in filter(is_model, paths):
+        from barkwave.deploy.container import read_contents  # Other runs import less.
+
+        lines += [f"{name}: {each}" for each in read_contents(RESULTS / paths[name]).header.caveats]
     lines.append(f"See {RESULTS / paths.get(PAGE, paths[[*tables, *paths][0]])}")
     print(*(f"{study}: {re.sub(CONTROL, ' ', line)}" for line in lines), sep="\n", file=sys.stderr)

@@ -20,11 +20,11 @@ class Sounds:
         )
 
     def pieces(
-        self, rows: Tensor, length: int, shift: float, stretch: float, allowed: Tensor | int = 1
+        self, rows: Tensor, length: int, shifts: Tensor, stretch: float, allowed: Tensor | int = 1
     ) -> tuple[Tensor, Tensor]:
         """`length` frames about a loud and `allowed` moment of each row, and which frames they are.
 
-        They are moved in pitch, and stretched in time.
+        They are moved down by `shifts` bands, and stretched in time.
         """
         count, (_, frames, bands) = len(rows), self.frames.shape
         step = uniform(count, -stretch, stretch)[:, 0].exp()
@@ -34,7 +34,7 @@ class Sounds:
         times = (start + torch.arange(length) * step).round().long() % frames
         cut = self.frames.flatten(0, 1).index_select(0, (rows[:, None] * frames + times).flatten())
         band = torch.arange(bands)
-        source = (band[:, None] + uniform(count, -shift, shift)).clamp(0, bands - 1)
+        source = (band[:, None] + shifts).clamp(0, bands - 1)
         blend = (1 - (source - band).abs_()).clamp_(min=0)
         return blend @ cut.view(count, length, bands).transpose(1, 2), times
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from barkwave.classify.neural.augment import Sounds
+from barkwave.classify.neural.augment import Sounds, chance, uniform
 from barkwave.classify.neural.robust_net import TIME_STRIDE
 from barkwave.core.truth import ABSENT, CELLS, SOMEWHERE, UNKNOWN, Truth
 from barkwave.hints import Floats
@@ -18,6 +18,10 @@ EMPTY_SHARE = 0.12
 DRAWS_AT_ONCE = 640
 #: How far one new score moves the belief in a window, and the belief that none falls below.
 LEARNING, LEAST_BELIEF = 0.3, 0.05
+#: A call that is moved by this share of all bands stands for an animal that has no label.
+STRANGE_SHIFT = (0.16, 0.38)
+#: Where nobody has said when a label sounds, each moment is taught this score.
+SOMETIME = 0.7
 
 
 class Pieces(NamedTuple):
@@ -52,29 +56,33 @@ class Calls:
         empty = max(EMPTY_SHARE, 1 / heard.shape[1])
         shares = np.append(np.full(self._labels, (1 - empty) / self._labels), empty)
         self._chances = torch.from_numpy(shares[classes] / heard.sum(axis=0)[classes]).float()
-        self._waiting = self._drawn = torch.empty(0, dtype=torch.long)
+        self._has_background = bool(heard[:, -1].any())
+        self._waiting = self._drawn = self._kept = torch.empty(0, dtype=torch.long)
 
-    def draw(self, count: int, length: int, shift: float, stretch: float) -> Pieces:
+    def draw(self, count: int, length: int, shift: float, stretch: float, strange: float) -> Pieces:
+        """The share `strange` is moved so far in pitch that it holds none of the labels."""
         if len(self._waiting) < count:
             self._waiting = self._choose(max(count, DRAWS_AT_ONCE))
-        self._drawn, self._waiting = self._waiting.tensor_split([count])
-        rows, cells = self._rows[self._drawn], self._cells[self._drawn]
-        frames = self._sounds.frames.shape[1]
+        drawn, self._waiting = self._waiting.tensor_split([count])
+        rows, cells = self._rows[drawn], self._cells[drawn, None]
+        _, frames, bands = self._sounds.frames.shape
         cell_of = torch.arange(frames) * CELLS // frames
-        power, times = self._sounds.pieces(
-            rows, length, shift, stretch, cells[:, None] >> cell_of & 1
-        )
+        kept = ~chance(count, strange * self._has_background)
+        far = bands * uniform(count, *STRANGE_SHIFT) * torch.where(chance(count, 0.6), -1, 1)
+        shifts = torch.where(kept, uniform(count, -shift, shift), far)
+        power, times = self._sounds.pieces(rows, length, shifts, stretch, cells >> cell_of & 1)
 
-        own = torch.nn.functional.one_hot(self._classes[self._drawn], self._labels + 1)[:, :-1]
-        when = self._when[rows] | own * cells[:, None]
-        moments = (when[:, None] >> cell_of[times[:, ::TIME_STRIDE, None]] & 1).float()
-        heard = torch.maximum(moments.amax(1), own)
+        own = torch.nn.functional.one_hot(self._classes[drawn], self._labels + 1)[:, :-1]
+        timed = self._when[rows, None] >> cell_of[times[:, ::TIME_STRIDE, None]] & 1
+        moments = kept * torch.maximum(timed, SOMETIME * (own * self._in_bag[drawn, None])[:, None])
+        heard = kept[:, 0] * torch.maximum(timed.amax(1), own).float()
+        self._drawn, self._kept = drawn, kept.flatten()
         return Pieces(power, heard, self._unknown[rows] & (heard == ABSENT), moments)
 
     def notice(self, presence: Tensor) -> None:
         """Take in the network's scores `(pieces, classes)` for the pieces that were drawn last."""
         own = presence.gather(1, self._classes[self._drawn, None])[:, 0]
-        self._beliefs[self._drawn] = self._beliefs[self._drawn].lerp(own, LEARNING)
+        self._beliefs[self._drawn] = self._beliefs[self._drawn].lerp(own, LEARNING * self._kept)
 
     def _choose(self, count: int) -> Tensor:
         appeal = (self._beliefs + LEAST_BELIEF).square()

@@ -29,10 +29,13 @@ class Scenes:
     noisy: float
     snr_db: tuple[float, float]
     made_up: float
+    strangers: float
 
     def __call__(self, calls: Calls, noise: Sounds | None, count: int) -> tuple[Tensor, ...]:
         """`Pieces`, where `heard` is each label's amplitude."""
-        power, heard, unknown, moments = calls.draw(count, self.crop, self.shift, self.stretch)
+        power, heard, unknown, moments = calls.draw(
+            count, self.crop, self.shift, self.stretch, self.strangers
+        )
         has_call = heard.any(1)[:, None, None]
         second = chance(count, self.mixup) & has_call
         gain = second * decibels(uniform(count, *SECOND_CALL_DB))
@@ -54,5 +57,6 @@ class Scenes:
         pieces = [din(count - real, bands, frames)] if real < count else []
         if noise is not None and real:
             rows = torch.randint(len(noise.frames), (real,))
-            pieces.append(noise.pieces(rows, frames, NOISE_SHIFT, NOISE_STRETCH)[0])
+            shifts = uniform(real, -NOISE_SHIFT, NOISE_SHIFT)
+            pieces.append(noise.pieces(rows, frames, shifts, NOISE_STRETCH)[0])
         return unit(colour(torch.cat(pieces)[torch.randperm(count)], NOISE_COLOUR_DB))

@@ -111,11 +111,14 @@ def train(module: nn.Module, course: Course, validation: tuple[Floats, Ints] | N
     return dict(zip(HISTORY, np.array(history, dtype=np.float32).T.copy(), strict=True))
 
 
+def half_precision(values: Tensor) -> bool:
+    """Whether to train in bfloat16. Where it is only emulated, it is slower than float32."""
+    return values.is_cpu and torch.cpu._is_avx512_bf16_supported()
+
+
 def _step(module: nn.Module, course: Course, inputs: Tensor, *targets: Tensor) -> tuple[float, int]:
     """Learn from one batch. Gives its mean loss, and how many of it were right."""
-    # Where bfloat16 is only emulated, it is slower than float32.
-    native = inputs.is_cpu and torch.cpu._is_avx512_bf16_supported()
-    with torch.autocast("cpu", torch.bfloat16, enabled=native):
+    with torch.autocast("cpu", torch.bfloat16, enabled=half_precision(inputs)):
         given = module(inputs)
     logits, *others = (each.float() for each in (given if isinstance(given, tuple) else [given]))
     loss = course.loss(logits, *others, *targets)
