@@ -161,7 +161,7 @@ studies:
     noise: {test: demo, train: demo, snr_db: [-10, -5, 0, 5, 10, 15]}
     timing: true # adds training time and throughput to the leaderboard
     store_enhanced: false # at this rate it would be most of the cache
-    embedding_model: null # BirdNET's .tflite or an .onnx file; needs the extra `embedding`
+    embedding_model: null # birdnet-2.4, perch-2 or a file; needs the extra `embedding`
     recipes:
       robust:
         feature: {name: mel-power}

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import birdnet
 import scale
 import steps
 import table3
@@ -16,6 +17,7 @@ BENCHMARKS = {
     "recipes": studies.recipes,
     "demos": studies.demos,
     "scale": scale.run,
+    "birdnet": birdnet.run,
 }
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
@@ -23,6 +25,7 @@ parser.add_argument("benchmark", nargs="?", default="steps", choices=BENCHMARKS)
 parser.add_argument("--corpus", type=Path, help="real recordings, in place of the demo")
 parser.add_argument("--noise", type=Path, help="real test noise, in place of the demo's")
 parser.add_argument("--earlier", type=Path, help="a checkout of another version")
+parser.add_argument("--model", default="birdnet-2.4", help="BirdNET 2.4's TFLite file")
 parser.epilog = " ".join(f"{name}: {run.__doc__}" for name, run in BENCHMARKS.items())
 
 if __name__ == "__main__":

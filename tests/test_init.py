@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 import yaml
+from references.models import write_perch
 from typer import Typer
 from typer.testing import CliRunner
 
@@ -27,11 +28,11 @@ def write(root, pitches, rate, seconds, call_s, starts):
     return root
 
 
-def made(folder, corpus):
+def made(folder, corpus, *options):
     """What `init` printed, and the parameters that it wrote."""
     app = Typer()
     app.command()(init)
-    result = CliRunner().invoke(app, [str(folder), "--corpus", str(corpus)])
+    result = CliRunner().invoke(app, [str(folder), "--corpus", str(corpus), *options])
     assert result.exit_code == 0, result.output
     return result.output, yaml.safe_load((folder / "params.yaml").read_bytes())
 
@@ -86,3 +87,42 @@ def test_a_corpus_with_nothing_to_measure_still_gets_a_project(tmp_path, pitches
     said, config = made(tmp_path / "new", write(calls, pitches, 8000, 1, 0, []))
     assert words in said
     assert config["studies"]["field"] == shipped(calls)
+
+
+@pytest.mark.parametrize(
+    ("pitches", "recording"),
+    [
+        ((40_000, 55_000), (250_000, 1, 0.01, [0.2, 0.6])),
+        ((16, 21), (250, 90, 2, [10, 40, 70])),
+    ],
+    ids=["bats", "whales"],
+)
+def test_a_pretrained_model_is_played_the_calls_at_a_speed_that_it_hears(
+    tmp_path, monkeypatch, pitches, recording
+):
+    calls = write(tmp_path / "calls", pitches, *recording)
+    model = write_perch(tmp_path / "perch.onnx")
+    _, config = made(tmp_path / "new", calls, "--pretrained", str(model))
+    recipes = config["studies"]["field"]["recipes"]
+    speed = recipes["embedding"]["feature"]["speed"]
+    assert 250 < speed * min(pitches) < speed * max(pitches) < 15_000
+
+    monkeypatch.chdir(tmp_path / "new")
+    unchanged = {"feature": "embedding", "classifier": "logistic"}
+    config["studies"]["field"]["recipes"] = {"played": recipes["embedding"], "plain": unchanged}
+    graph = Graph("field", load_params(config).studies["field"], 0)
+    _, deaf = Store().get(about(graph, graph.recipes, [])["checked"])
+    assert deaf == (["plain"] if speed < 1 else [])
+
+
+def test_a_few_low_callers_do_not_change_the_speed_for_the_birds(tmp_path):
+    calls = write(tmp_path / "calls", (80, 1500, 3000), 16_000, 2, 0.5, [0.3])
+    _, config = made(tmp_path / "new", calls)
+    assert config["studies"]["field"]["recipes"]["embedding"]["feature"]["speed"] == 1
+
+
+def test_a_named_model_is_written_by_name_and_its_licence_is_shown(tmp_path):
+    (calls := tmp_path / "calls").mkdir()
+    said, config = made(tmp_path / "new", calls, "--pretrained", "birdnet-2.4")
+    assert config["studies"]["field"]["embedding_model"] == "birdnet-2.4"
+    assert "CC BY-NC-SA 4.0" in said and said.endswith("results/field/leaderboard.csv\n")

@@ -38,6 +38,7 @@ def create_project(
     noise: Path | None = None,
     train_noise: Path | None = None,
     label_column: str | None = None,
+    pretrained: str | None = None,
 ) -> "Measured | None":
     """Copy the template into `folder`, which may hold other files, and make it a git repository.
 
@@ -46,6 +47,7 @@ def create_project(
     # Every run imports this module, so it imports little.
     from barkwave.corpus.open import as_paths
     from barkwave.corpus.tuning import measure_corpus
+    from barkwave.pretrained.published import PUBLISHED, model_file
 
     sources = as_paths(corpus or [])
     for path in filter(None, (*sources, noise, train_noise)):
@@ -54,6 +56,8 @@ def create_project(
     for name in COPIED.values():
         if (folder / name).exists():
             raise BarkwaveError(f"{folder / name} exists already. Choose a new folder.")
+    is_named = not pretrained or pretrained.lower() in PUBLISHED
+    model = pretrained if is_named else model_file(str(pretrained))
     measured = measure_corpus(sources, label_column) if sources else None
     for source, name in COPIED.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -62,7 +66,7 @@ def create_project(
     with (folder / ".gitignore").open("a", encoding="utf-8") as ignored:
         ignored.write("\n" * bool(ignored.tell()) + IGNORED)
     noises = {"test": noise, "train": train_noise}
-    _point_at(folder, sources, label_column, noises, measured.tuning if measured else None)
+    _point_at(folder, sources, label_column, noises, measured.tuning if measured else None, model)
     if shutil.which("git"):  # only DVC needs it
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
     return measured
@@ -74,6 +78,7 @@ def _point_at(
     label_column: str | None,
     noise: dict[str, Path | None],
     tuning: "Tuning | None",
+    model: str | Path | None,
 ) -> None:
     from ruamel.yaml import YAML  # it keeps the comments
 
@@ -91,6 +96,10 @@ def _point_at(
         if label_column:
             study.insert(1, "label_column", label_column)
         study["noise"].update({use: place(path) for use, path in noise.items() if path})
+    if model:
+        params["studies"]["field"]["embedding_model"] = (
+            place(model) if isinstance(model, Path) else model
+        )
     if tuning:
         _tune(params["studies"]["field"], tuning)
     yaml.dump(params, folder / "params.yaml")
@@ -112,7 +121,7 @@ def _tune(study: Any, tuning: "Tuning") -> None:
             recipe["more_clips"].update(per_recording=2 * tuning.calls, hop=tuning.clip_seconds / 2)
         parsed = Recipe.model_validate(recipe)
         for part, method in {"enhancer": parsed.enhancer, "feature": parsed.feature}.items():
-            for key in ("low_hz", "high_hz", "frame_ms", "hop_ms"):
+            for key in ("low_hz", "high_hz", "frame_ms", "hop_ms", "speed"):
                 if method and key in method.settings:
                     if isinstance(recipe[part], str):
                         recipe[part] = CommentedMap(name=recipe[part])

@@ -1,6 +1,7 @@
 """Model files that barkwave 0.1.0 wrote still open, and give the scores that it gave.
 
 The models in format1/ were fitted on 18 synthetic chirps. clips.wav holds six more, end to end.
+`perch` and `birdnet-3` carry tiny graphs with those models' shapes, which 0.1.0 misread.
 Never write these files again: a newer barkwave would only be compared with itself.
 """
 

@@ -18,6 +18,8 @@ from barkwave.errors import BarkwaveError
 #: The shipped settings hear this band. They stay unless a fifth of the classes lie outside it.
 ORDINARY_HZ = (300, 14_400)
 PAPERS_NYQUIST_HZ = 4000
+#: Below this, a pretrained model has too few mel bands to tell calls apart.
+PRETRAINED_LOW_HZ = 100
 #: The length of a clip in seconds, for calls that lie above each frequency. Low calls are slow.
 CLIP_SECONDS = {30_000: 0.5, 10_000: 1.0, 60: 2.0, 30: 4.0, 0: 8.0}
 #: The most mel bands that a shipped recipe has, and the least width that suits a frame of 1 s.
@@ -35,6 +37,8 @@ class Tuning(NamedTuple):
     clip_seconds: float
     #: How many clips of a recording hold a call, up to `MOST_CALLS`.
     calls: int
+    #: How fast to play a clip to a pretrained model, so that it hears the calls.
+    speed: float
 
     @property
     def per_recording(self) -> int:
@@ -104,7 +108,18 @@ def _tuning(classes: dict[str, list[bands.Part]], calls: bands.Bands) -> Tuning 
     counted = whole[:: max(1, len(whole) // COUNTED_RECORDINGS)][:COUNTED_RECORDINGS]
     counts = [_count_calls(each, rate, round(seconds * rate), low_hz) for each in counted]
     count = int(np.quantile(counts or [MOST_CALLS], 0.25))
-    return Tuning(rate, low_hz, high_hz, frame_ms, hop_ms, seconds, count)
+    return Tuning(rate, low_hz, high_hz, frame_ms, hop_ms, seconds, count, _speed(calls))
+
+
+def _speed(calls: bands.Bands) -> float:
+    """1 unless the model would miss most classes, as at another speed it knows no species."""
+    medians = [band.median_hz for band in calls.values()]
+    fastest = ORDINARY_HZ[1] / max(band.high_hz for band in calls.values())
+    if np.median(medians) > ORDINARY_HZ[1]:
+        return _rounded(fastest)
+    if np.median(medians) < PRETRAINED_LOW_HZ:
+        return _rounded(max(1, min(fastest, ORDINARY_HZ[0] / min(medians))))
+    return 1.0
 
 
 def _count_calls(sound: Sound, rate: int, length: int, low_hz: float) -> int:

@@ -109,6 +109,8 @@ class Model:
         """Rebuild one method from its name, with settings checked as in `params.yaml`."""
         settings = getattr(member, part)
         require_savable(part, str(settings.get("name")))
+        if self.header.version == 1 and settings["name"] == "embedding":
+            settings = settings | {"recognise": False}  # its classifier learned from that reading
         found = method(part, settings)
         files = {
             name: self._unpack(f"{number}/{part}/{name}", str(value))

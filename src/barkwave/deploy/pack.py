@@ -81,8 +81,8 @@ def _describe(member: Fitted, number: int, arrays: Arrays) -> dict[str, Any]:
             return None
         written = {name: value for name, value in method.settings.items() if name not in GIVEN}
         for name, value in written.items():
-            if isinstance(value, Path) and part == "classifier":
-                written[name] = None  # the learned arrays replace these starting weights
+            if isinstance(value, Path) and (part == "classifier" or name == "labels"):
+                written[name] = None  # the learned arrays replace starting weights and names
             elif isinstance(value, Path):
                 written[name] = value.suffix.lower()
                 arrays[f"{number}/{part}/{name}"] = np.fromfile(value, np.uint8)

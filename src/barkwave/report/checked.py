@@ -102,6 +102,8 @@ def _of_corpus(graph: Graph) -> tuple[tuple[str, ...], tuple[str, ...]]:
 def _hearing(recipe: Recipe, study_rate: int) -> Hearing:
     settings = recipe.feature.settings
     rate = min(study_rate, recipe.sample_rate or study_rate)
-    high_hz = min(rate / 2, settings.get("model_rate", rate) / 2, settings.get("high_hz") or rate)
+    high_hz = min(rate / 2, settings.get("high_hz") or rate)
+    if recipe.feature.name == "embedding":
+        high_hz = min(high_hz, recipe.feature.build().highest_hz())
     low_hz = settings.get("low_hz", 0)
     return Hearing(rate, rate / 320 if low_hz is None else low_hz, high_hz)  # mel-power's default

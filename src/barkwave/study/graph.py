@@ -259,6 +259,8 @@ class Graph:
         return Framing(rate, length, hop, count, clips.rumble_hz, whole, self.study.detects)
 
     def _check(self, recipe: Recipe) -> None:
+        if recipe.feature.name == "embedding":
+            self.bind(recipe)  # opening a named model downloads it
         for method in recipe.methods:
             self.sources.watched += files_behind(method.place.partition(":")[0])
             for key, value in method.settings.items():

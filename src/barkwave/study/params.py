@@ -9,6 +9,7 @@ from annotated_types import Ge, Gt, Le, MaxLen, MinLen
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, model_validator
 
 from barkwave.hints import Count, Decibels, NonNegative, Positive
+from barkwave.pretrained.published import ModelFile
 from barkwave.study.papers import Paper
 from barkwave.study.recipe import AnyRecipe, Blend, BlendOf, Recipe, SampleRate, ascending
 from barkwave.study.schema import Section, unknown, validated
@@ -118,7 +119,7 @@ class Study(Section):
     repeats: Annotated[int, Ge(1), Le(1_000)] = 1
     store_enhanced: bool = True
     timing: Annotated[bool, BeforeValidator(lambda given: given or False)] = False
-    embedding_model: UserPath | None = None
+    embedding_model: ModelFile | None = None
     paper: Paper | None = None
     recipes: Annotated[
         dict[Name, Annotated[Recipe | BlendOf, PlainValidator(_recipe)]],

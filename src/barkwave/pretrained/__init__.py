@@ -1,0 +1,1 @@
+"""Models that others trained: getting them, running them, and naming their classes."""
