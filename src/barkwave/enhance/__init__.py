@@ -9,6 +9,7 @@ ENHANCERS = Registry(
         "wiener": "wiener:Wiener",
         "multiband": "multiband:MultiBand",
         "multitaper": "multitaper:Multitaper",
+        "soft-gate": "soft_gate:SoftGate",
     },
 )
 __getattr__ = ENHANCERS.attribute
