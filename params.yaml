@@ -168,15 +168,16 @@ studies:
         classifier: {name: robust-cnn, steps: 3000} # mixes in noise.train as it learns
         more_clips: {per_recording: 60, hop: 1.0}
         store_features: false # they are large, and quick to make
-      embedding: # what a BirdNET user would do today
+      pretrained: # the peer: the model as it ships, held to the study's labels
         feature: {name: embedding}
-        classifier: {name: logistic}
-      noisy-embedding:
-        feature: {name: embedding}
-        classifier: {name: logistic, c: 0.001}
-        augment: {copies: 4, snr_db: [-22, 12]}
-      robust-embedding:
-        blend: {noisy-embedding: 4, robust: 1}
+        classifier: {name: pretrained}
+      adapted: # starts from the model's scores, and learns what your clips and noise add
+        enhancer: soft-gate
+        feature: {name: embedding, pad: least}
+        classifier: {name: adapted}
+        augment: {copies: 4, snr_db: [-15, 10]}
+      robust-embedding: # `adapted` gets more weight for the labels that the model knows
+        blend: {adapted: 1, robust: 1}
       bsp-rf:
         sample_rate: 8000
         enhancer: stsa

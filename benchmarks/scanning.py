@@ -23,6 +23,7 @@ from barkwave.corpus.folders import list_folder
 from barkwave.corpus.recording import Event
 from barkwave.deploy import evaluate, load_model
 from barkwave.deploy.build import refitted
+from barkwave.deploy.container import read_contents
 from barkwave.study.graph import Condition, Graph
 from barkwave.study.params import load_params
 from barkwave.study.store import Store
@@ -196,6 +197,11 @@ def speed(args: argparse.Namespace) -> None:
         f"BirdNET: {1000 * np.median(times):.1f} ms a window, {peer:.0f} s of CPU; scan is "
         f"{peer / busy:.1f}x by CPU, {peer / args.cores / wall:.1f}x by the clock"
     )
+    header, own = read_contents(args.model).header, 3 * (1 - args.overlap)
+    length, hop = np.divide(
+        [header.clips.length, header.hop(args.overlap)], header.clips.sample_rate
+    )
+    print(f"Windows: ours {length:g} s each {hop:g} s, BirdNET's 3 s each {own:g} s")
     Path("long.wav").unlink()
 
 

@@ -104,12 +104,12 @@ def test_a_pretrained_model_is_played_the_calls_at_a_speed_that_it_hears(
     model = write_perch(tmp_path / "perch.onnx")
     _, config = made(tmp_path / "new", calls, "--pretrained", str(model))
     recipes = config["studies"]["field"]["recipes"]
-    speed = recipes["embedding"]["feature"]["speed"]
+    speed = recipes["adapted"]["feature"]["speed"]
     assert 250 < speed * min(pitches) < speed * max(pitches) < 15_000
 
     monkeypatch.chdir(tmp_path / "new")
     unchanged = {"feature": "embedding", "classifier": "logistic"}
-    config["studies"]["field"]["recipes"] = {"played": recipes["embedding"], "plain": unchanged}
+    config["studies"]["field"]["recipes"] = {"played": recipes["adapted"], "plain": unchanged}
     graph = Graph("field", load_params(config).studies["field"], 0)
     _, deaf = Store().get(about(graph, graph.recipes, [])["checked"])
     assert deaf == (["plain"] if speed < 1 else [])
@@ -118,7 +118,7 @@ def test_a_pretrained_model_is_played_the_calls_at_a_speed_that_it_hears(
 def test_a_few_low_callers_do_not_change_the_speed_for_the_birds(tmp_path):
     calls = write(tmp_path / "calls", (80, 1500, 3000), 16_000, 2, 0.5, [0.3])
     _, config = made(tmp_path / "new", calls)
-    assert config["studies"]["field"]["recipes"]["embedding"]["feature"]["speed"] == 1
+    assert config["studies"]["field"]["recipes"]["pretrained"]["feature"]["speed"] == 1
 
 
 def test_a_named_model_is_written_by_name_and_its_licence_is_shown(tmp_path):

@@ -112,7 +112,7 @@ def test_what_cannot_be_meant_is_refused(header, thresholds, options, message):
 
 def test_format_1_has_no_precisions():
     header = read_contents(Path(__file__).parent / "format1/lda.barkwave").header
-    with pytest.raises(BarkwaveError, match=r"format 1.*Build it again"):
+    with pytest.raises(BarkwaveError, match=r"format 1.*Build one in a study"):
         choose(header, precision=0.9)
 
 

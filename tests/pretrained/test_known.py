@@ -8,6 +8,7 @@ from references.models import Tflite, embedding_of, logits_of, own_logits, rando
 
 from barkwave.errors import BarkwaveError
 from barkwave.features.embedding import Embedding
+from barkwave.pretrained.fast_birdnet import SHORT_WINDOW
 from barkwave.pretrained.tflite_file import TfliteFile
 
 NAMES = ["Turdus merula", "Strix aluco", "Pica pica"]
@@ -126,3 +127,20 @@ def test_labels_that_are_missing_or_of_another_model_are_refused(tmp_path):
     assert Embedding(model=model, labels=names).head(NAMES).classes == (2, 1, 0)
     with pytest.raises(BarkwaveError, match="below 3"):
         Embedding(model=model, classes=(3,)).shape(100)
+
+
+def test_the_least_padding_runs_birdnet_2_on_a_narrower_image_of_the_repeated_clip(tmp_path):
+    def embedded(path, samples, pad):
+        clips = random(1, samples)
+        return Embedding(model=path, sample_rate=48_000, pad=pad).transform(clips)[0]
+
+    path, odd = models.write_birdnet_2(tmp_path / "a.tflite"), tmp_path / "odd.tflite"
+    narrow = models.write_birdnet_2(tmp_path / "narrow.tflite", samples=SHORT_WINDOW)
+    whole = Embedding(model=narrow, sample_rate=48_000, model_rate=48_000, pad="repeat")
+    np.testing.assert_allclose(
+        embedded(path, 96_000, "least"), whole.transform(random(1, 96_000))[0], atol=1e-3
+    )
+    for each, samples in (path, 120_000), (models.write_birdnet_2(odd, hops=(277, 280)), 96_000):
+        np.testing.assert_allclose(
+            embedded(each, samples, "least"), embedded(each, samples, "repeat")
+        )

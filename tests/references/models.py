@@ -107,23 +107,23 @@ class Tflite:
         return path
 
 
-def write_birdnet_2(path, half=False, hops=(278, 280), hidden=False, classes=3):
+def write_birdnet_2(path, half=False, hops=(278, 280), hidden=False, classes=3, samples=144_000):
     """BirdNET 2.4's two images, with 16 bands, and one of each kind of layer that follows them."""
-    op = Tflite(144_000, half)
+    op, count = Tflite(samples, half), 1 + (samples - 2048) // 278
     wave = op("SUB", 0, op("REDUCE_MIN", 0, [1], options="Reducer", keepDims=True))
     span = op("ADD", op("REDUCE_MAX", wave, [1], options="Reducer", keepDims=True), 1e-6)
     wave = op("MUL", op("SUB", op("DIV", wave, span), 0.5), 2.0)
     images = []
     for length, hop, step, power in zip((2048, 1024), hops, (8, 20), (0.23, 0.19), strict=True):
-        places = op("ADD", hop * np.arange(511)[:, None], np.arange(length), kind="INT32")
+        places = op("ADD", hop * np.arange(count)[:, None], np.arange(length), kind="INT32")
         frames = op("GATHER", wave, places, options="Gather", axis=1)
-        frames = op("RESHAPE", op("MUL", frames, hann(length, sym=False)), [511, 1, length])
+        frames = op("RESHAPE", op("MUL", frames, hann(length, sym=False)), [count, 1, length])
         real = op("CAST", op("RFFT2D", frames, [1, length], kind="COMPLEX64"))
         centres = step * np.arange(1, 17)[:, None]
         triangles = (1 - np.abs(np.arange(length // 2 + 1) - centres) / step).clip(0)
         bands = op("FULLY_CONNECTED", real, triangles, -1, options="FullyConnected")
         image = op("REVERSE_V2", op("POW", op("MUL", bands, bands), power), [1])
-        images.append(op("RESHAPE", op("TRANSPOSE", image, [1, 0]), [1, 16, 511, 1]))
+        images.append(op("RESHAPE", op("TRANSPOSE", image, [1, 0]), [1, 16, count, 1]))
 
     def convolve(source, *shape, stride=1, **given):
         kernels = random(*shape, seed=source) / np.prod(shape[1:]) ** 0.5

@@ -13,6 +13,8 @@ CLASSIFIERS = Registry(
         "tree": "tree:DecisionTree",
         "naive-bayes": "naive_bayes:NaiveBayes",
         "logistic": "logistic:Logistic",
+        "pretrained": "pretrained:Pretrained",
+        "adapted": "adapted:Adapted",
         "masked-knn": "masked_knn:MaskedKNN",
         "packet-cnn": "packet_cnn:PacketCNN",
         "mel-cnn": "mel_cnn:MelCNN",

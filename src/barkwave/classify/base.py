@@ -25,6 +25,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
     takes_noise: ClassVar[bool] = False
     #: `fit` takes a `Truth` for `y` too, and so learns from windows with several labels or none.
     takes_truth: ClassVar[bool] = False
+    #: `fit` takes `start`, a pretrained model's own classifier for the labels.
+    takes_start: ClassVar[bool] = False
+    #: Its scores do not depend on what it is trained on, so it needs no noisy copies.
+    is_fixed: ClassVar[bool] = False
     #: It learns a window with several labels from one copy for each. Otherwise, a detector needs
     #: one such classifier for each label.
     learns_from_copies: ClassVar[bool] = False

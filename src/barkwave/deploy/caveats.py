@@ -27,9 +27,10 @@ def caveats(header: Header, audio: Audio, labels: Container[str]) -> list[str]:
     nyquist_hz = audio.sample_rate / 2
     slow = f"sampled at {audio.sample_rate:,} Hz, so it holds nothing above {nyquist_hz:,.0f} Hz"
     if (above := header.labels_above(nyquist_hz)) is None:
+        cure = " Build the model again, and it will leave out such labels."
         found.append(
             f"{slow}. This model listens higher, and does not know its labels' bands: detections "
-            "here may be false. Build the model again, and it will leave out such labels."
+            f"here may be false, and high calls are missed.{cure * (header.version == 1)}"
         )
     elif lost := [label for label in above if label in labels]:
         found.append(f"{slow}. Not named here, as they call mostly above that: {', '.join(lost)}")

@@ -114,8 +114,8 @@ def _for_the_rest(header: Header, rest: _Numbers) -> Iterable[float | None]:
         )
     if header.precision_thresholds is None:
         raise BarkwaveError(
-            "This model is of format 1, which holds no thresholds for a --precision. Build it "
-            "again with this barkwave, or give a --threshold."
+            "This model holds no thresholds for a --precision, as it is of format 1 or came from a "
+            "list of species. Build one in a study with this barkwave, or give a --threshold."
         )
     level = next(at for at, each in enumerate(PRECISIONS) if each >= rest.precision - 1e-9)
     return (each[level] for each in header.precision_thresholds)

@@ -65,6 +65,8 @@ class Header(Section):
     version: int
     recipe: Cell
     clips: Clips
+    #: The samples that a scan's overlap is a share of, where they are more than a clip's.
+    span: Annotated[int, Ge(16), Le(2 * MOST_SAMPLES)] | None = None
     members: Annotated[tuple[Member, ...], Len(1, 100)]
     labels: Annotated[tuple[Cell, ...], Len(1, 100_000)]
     #: Whether scores have one more column, after the labels', for sound without a target.
@@ -77,6 +79,8 @@ class Header(Section):
     weak_labels: tuple[Cell, ...] = ()
     #: For each label, the frequencies below which 10%, 50% and 90% of its energy lies.
     bands_hz: tuple[tuple[NonNegative, NonNegative, NonNegative], ...] | None = None
+    #: In a model without those bands, the highest frequency that it hears, if that is known.
+    highest_hz: Positive | None = None
     facts: dict[Cell, Annotated[dict[Cell, Cell], Len(0, 100)]]
     #: For people to read; nothing in it changes a prediction.
     about: dict[str, Any]
@@ -106,6 +110,11 @@ class Header(Section):
         """The columns of scores."""
         return self.labels + (BACKGROUND,) * self.background
 
+    def hop(self, overlap: float) -> int:
+        """The samples from one window of a scan to the next. They never leave a gap."""
+        length = self.clips.length
+        return min(length, max(1, round((self.span or length) * (1 - overlap))))
+
     def labels_above(self, nyquist_hz: float) -> tuple[str, ...] | None:
         """The labels that have most of their energy above a recording's Nyquist frequency.
 
@@ -114,7 +123,7 @@ class Header(Section):
         if nyquist_hz >= self.clips.sample_rate / 2:
             return ()
         if self.bands_hz is None:
-            listens_to = max(member.sample_rate for member in self.members) / 2
+            listens_to = self.highest_hz or max(member.sample_rate for member in self.members) / 2
             return () if nyquist_hz >= listens_to else None
         bands = zip(self.labels, self.bands_hz, strict=True)
         return tuple(label for label, (_, median_hz, _) in bands if median_hz > nyquist_hz)

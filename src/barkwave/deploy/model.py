@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from barkwave.audio.prepare import apply_recipe
 from barkwave.audio.resample import resampled_length
-from barkwave.classify.blend import blend
+from barkwave.classify.blend import blend, trusted
 from barkwave.classify.detector import EACH, restored
 from barkwave.deploy.container import SOUNDS, Contents, read_contents, short_digest
 from barkwave.deploy.header import Member
@@ -46,6 +46,10 @@ class Model:
     def __init__(self, contents: Contents) -> None:
         self.header, self._arrays, self.checksum = contents
         self._members = [self._rebuild(*each) for each in enumerate(self.header.members)]
+        self._weights = [
+            trusted(member.weight, self._learned(number))
+            for number, member in enumerate(self.header.members)
+        ]
         trial = self.presence(np.zeros((1, self.header.clips.length), np.float32))
         if trial.shape != (1, len(self.header.classes)) or not np.isfinite(trial).all():
             raise ValueError("its classifier does not give one score for each label")
@@ -80,7 +84,7 @@ class Model:
                 )
                 pieces.append((classifier.presence if presence else classifier.predict_proba)(rows))
             scores.append(np.concatenate(pieces, dtype=np.float32))
-        return blend(scores, [member.weight for member in self.header.members], presence)
+        return blend(scores, self._weights, presence)
 
     def _rebuild(self, number: int, member: Member) -> tuple[list[Any], Any]:
         parts = ["enhancer", "feature"] if member.enhancer else ["feature"]
@@ -90,12 +94,7 @@ class Model:
         shape = tuple(transformers[-1].shape(samples))
         if shape != member.input_shape or prod(shape) > MOST_VALUES:
             raise ValueError(f"its feature has shape {shape}; it states {member.input_shape}")
-        prefix = f"{number}/learned/"
-        learned = {
-            name.removeprefix(prefix): array
-            for name, array in self._arrays.items()
-            if name.startswith(prefix)
-        }
+        learned = self._learned(number)
         if not np.array_equal(learned["classes_"], np.arange(len(self.header.classes))):
             raise ValueError("its classifier's classes are not its labels")
         binary = (array for name, array in learned.items() if re.fullmatch(_ONE_LABEL, name))
@@ -104,6 +103,14 @@ class Model:
         return transformers, restored(
             partial(self._estimator, number, member, "classifier"), learned
         )
+
+    def _learned(self, number: int) -> dict[str, Any]:
+        prefix = f"{number}/learned/"
+        return {
+            name.removeprefix(prefix): array
+            for name, array in self._arrays.items()
+            if name.startswith(prefix)
+        }
 
     def _estimator(self, number: int, member: Member, part: str) -> Any:
         """Rebuild one method from its name, with settings checked as in `params.yaml`."""

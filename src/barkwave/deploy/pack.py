@@ -18,6 +18,9 @@ from barkwave.hints import Floats, Ints
 from barkwave.study.schema import GIVEN, validated
 from barkwave.study.steps.thresholds import Calibration
 
+#: In clips. At the usual overlap, a scan's windows then still share a quarter.
+MOST_SPAN = 1.5
+
 
 class Fitted(NamedTuple):
     """A bound recipe's parts, and what its classifier learned."""
@@ -42,6 +45,31 @@ def pack(
     sounds: tuple[str, ...],
     about: dict[str, Any],
 ) -> bytes:
+    return packed(
+        recipe,
+        framing,
+        members,
+        labels,
+        sounds,
+        span=_span(framing, members),
+        thresholds=calibration.thresholds.tolist(),
+        precision_thresholds=calibration.precision_thresholds,
+        weak_labels=list(compress(labels, calibration.is_weak)),
+        bands_hz=bands_hz.tolist(),
+        facts=facts,
+        about=about | {"validation": calibration.summary(labels)},
+    )
+
+
+def packed(
+    recipe: str,
+    framing: Framing,
+    members: Sequence[Fitted],
+    labels: Sequence[str],
+    sounds: Sequence[str],
+    **keys: Any,
+) -> bytes:
+    """`keys` are the rest of the header."""
     arrays: Arrays = {SOUNDS: np.array(sorted(map(short_digest, sounds)), np.int64)}
     described = [_describe(member, number, arrays) for number, member in enumerate(members)]
     header = {
@@ -51,12 +79,7 @@ def pack(
         "members": described,
         "labels": labels,
         "background": len(arrays["0/learned/classes_"]) > len(labels),
-        "thresholds": calibration.thresholds.tolist(),
-        "precision_thresholds": calibration.precision_thresholds,
-        "weak_labels": list(compress(labels, calibration.is_weak)),
-        "bands_hz": bands_hz.tolist(),
-        "facts": facts,
-        "about": about | {"validation": calibration.summary(labels)},
+        **keys,
     }
     validated(Header, header)  # never write what could not be read
     return to_bytes(header, arrays)
@@ -68,6 +91,14 @@ def label_bands(
     """`(labels, 3)` in hertz. Each label's clips come as pairs of a shard's audio and rows."""
     own = ([clip for audio, rows in pieces for clip in audio[rows]] for pieces in clips)
     return np.array([band_of_clips(each, sample_rate) or (0, 0, 0) for each in own], float)
+
+
+def _span(framing: Framing, members: Sequence[Fitted]) -> int | None:
+    """Where a clip stands in for a pretrained model's longer window, a scan steps by that."""
+    features = (each.feature for each in members if each.feature.name == "embedding")
+    windows = [f.build().window_seconds() or 0 for f in features if f.settings["pad"] == "least"]
+    span = round(min(max(windows, default=0) * framing.sample_rate, MOST_SPAN * framing.length))
+    return span if span > framing.length else None
 
 
 def _describe(member: Fitted, number: int, arrays: Arrays) -> dict[str, Any]:

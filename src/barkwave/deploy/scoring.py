@@ -121,7 +121,7 @@ class Scorer:
         channels: tuple[Channel, ...] = tuple(range(audio.channels))
         if isinstance(asked, int) or (asked == "mix" and audio.channels > 1):
             channels = (asked - 1 if isinstance(asked, int) else "mix",)
-        hop = max(1, round(clips.length * (1 - options.overlap)))
+        hop = self.header.hop(options.overlap)
         sliding = Sliding(audio, clips.framing._replace(hop=hop))
         key = digest(self.key, hop, audio.path.name, opened.digest, channels)
         blocks = {digest(key, each): each for each in sliding.blocks(options.block_seconds)}

@@ -1,6 +1,6 @@
 """A pretrained model's embedding of each clip."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import islice
@@ -10,6 +10,7 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 import soxr
 from annotated_types import Ge, Le
+from numpy.typing import NDArray
 
 from barkwave.errors import BarkwaveError, require_installed
 from barkwave.hints import Floats
@@ -39,6 +40,13 @@ class Head(NamedTuple):
     weights: Floats
     biases: Floats
 
+    def start(self, labels: Sequence[str]) -> tuple[NDArray[np.bool_], Floats, Floats]:
+        """For each of `labels`: whether the model knows it, and its weights and bias, or zeros."""
+        rows = {label: row for row, label in enumerate(self.labels)}
+        chosen = np.array([rows.get(label, -1) for label in labels])
+        weights, biases = np.pad(self.weights, ((0, 1), (0, 0))), np.pad(self.biases, (0, 1))
+        return chosen >= 0, weights[chosen], biases[chosen]
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Embedding(ClipTransformer):
@@ -48,6 +56,7 @@ class Embedding(ClipTransformer):
     waveform. A known model gets its own rate, window, level and layer; any other needs
     `model_rate`. A clip is played to it at `speed`. One that is shorter than the model's window is
     filled out with `pad`; a longer one is covered by evenly spaced windows, which are averaged.
+    `least` repeats it too, but only to fill the shortest window that the model can run on.
     The logits of the model's `classes`, by number, follow the embedding.
 
     >>> feature = Embedding(model="birdnet-2.4", sample_rate=48000)
@@ -64,7 +73,7 @@ class Embedding(ClipTransformer):
     model_rate: Annotated[int, Ge(1000), Le(384_000)] | None = None
     layer: str | None = None
     recognise: bool = True
-    pad: Literal["zeros", "repeat"] = "zeros"
+    pad: Literal["zeros", "repeat", "least"] = "zeros"
     speed: Annotated[float, Ge(0.02), Le(1000)] = 1.0
     labels: Path | None = None
     classes: tuple[Annotated[int, Ge(0)], ...] = ()
@@ -91,6 +100,11 @@ class Embedding(ClipTransformer):
         network = self._network()
         share = network.kind.high_hz / network.kind.rate if network.kind else 0.5
         return share * network.rate / self.speed
+
+    def window_seconds(self) -> float | None:
+        """How much sound fills the model's window, or None if it takes any length."""
+        network = self._network()
+        return network.samples and network.samples / network.rate * self.speed
 
     def labels_file(self) -> Path | None:
         """The file that names the model's classes. None if its scores are of no use here."""
@@ -121,16 +135,18 @@ class Embedding(ClipTransformer):
         network = self._network()
         rates = self.sample_rate * self.speed, network.rate
         waves = (soxr.resample(clip, *rates) for clip in clips)
-        windows = (window for wave in waves for window in self._windows(wave, network.samples))
+        windows = (window for wave in waves for window in self._windows(wave, network))
         batches = iter(lambda: list(islice(windows, BATCH)), [])
         rows = np.concatenate([network.run(np.array(batch), self.classes) for batch in batches])
         if not np.isfinite(rows).all():
             raise BarkwaveError(f"{self.model} gave NaN or infinite values; name another `model`.")
         return rows.reshape(len(clips), -1, rows.shape[1]).mean(axis=1)
 
-    def _windows(self, wave: Floats, samples: int | None) -> list[Floats]:
-        samples = samples or len(wave)
-        if len(wave) < samples and self.pad == "repeat":
+    def _windows(self, wave: Floats, network: Network) -> list[Floats]:
+        samples = network.samples or len(wave)
+        if self.pad == "least" and len(wave) <= (least := network.least_samples(self.classes) or 0):
+            samples = least
+        if len(wave) < samples and self.pad != "zeros":
             return [np.resize(wave, samples)]
         wave = np.pad(wave, (0, max(0, samples - len(wave))))
         starts = np.linspace(0, len(wave) - samples, -(-len(wave) // samples), dtype=int)

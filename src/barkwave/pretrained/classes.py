@@ -15,7 +15,7 @@ from barkwave.errors import BarkwaveError
 #: Perch's list starts with the name of the list.
 PERCH_TITLE = "inat2024_fsd50k"
 MOST_BYTES = 16 << 20
-MOST_NEAR = 12
+MOST_NEAR, MOST_LISTED = 12, 50
 
 
 class Name(NamedTuple):
@@ -98,8 +98,28 @@ def match(
         if found:
             (matches.classes[label],) = found[0]
         else:
-            matches.unmatched[label] = [str(names[n]) for n in _near(spellings, names, index)]
+            is_listed = len(matches.unmatched) < MOST_LISTED  # finding near names is slow
+            near = _near(spellings, names, index) if is_listed else []
+            matches.unmatched[label] = [str(names[number]) for number in near]
     return matches
+
+
+def listed(unmatched: Mapping[str, Sequence[str]]) -> str:
+    """The labels, each with its near names."""
+    each = [
+        f"{label} (near: {', '.join(near)})" if near else label for label, near in unmatched.items()
+    ]
+    more = len(each) - MOST_LISTED
+    return "; ".join(each[:MOST_LISTED]) + f"; and {more:,} more" * (more > 0)
+
+
+def lacking(unmatched: Mapping[str, Sequence[str]], matched: int) -> str:
+    """What a study says of the labels that its pretrained model lacks."""
+    which = listed(unmatched) if matched or any(unmatched.values()) else "any of the labels"
+    return (
+        f"The pretrained model has no class for {which}. Its own score for such a label is 0. "
+        "If it knows one by another name, give that in a `name` column of `facts`."
+    )
 
 
 def _spellings(name: str) -> list[str]:

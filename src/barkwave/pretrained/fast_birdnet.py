@@ -6,6 +6,7 @@ one small matrix does it. ONNX Runtime runs the convolutions.
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,6 +17,9 @@ from barkwave.pretrained.convolutions import convolutions, multiplier
 from barkwave.pretrained.tflite_file import TfliteFile
 
 HOPS = (278, 280)
+#: The samples that give images of 383 frames, not 511. Both widths halve six times with the same
+#: padding, which the weights are used to.
+SHORT_WINDOW = 2048 + 382 * HOPS[0]
 #: The most that a logit may differ from the file's own. A score then differs by a quarter of it.
 TOLERANCE = 0.004
 #: A band this faint, as in silence or above a recording's Nyquist frequency, holds mostly rounding
@@ -65,7 +69,7 @@ class MelImage:
 
 
 def fast_embedding(file: TfliteFile, embedding: int) -> Callable[[Floats], Floats] | None:
-    """From windows `(batch, samples)` to that tensor.
+    """From windows `(batch, samples)`, of the file's length or `SHORT_WINDOW`, to that tensor.
 
     None unless the file is built as expected, and a trial gives the logits that it gives.
     """
@@ -100,5 +104,11 @@ def _rebuilt(file: TfliteFile, embedding: int, example: Floats) -> Callable[[Flo
     after = file.steps[file.steps.index(powers[-1]) :]
     joined = [step.output for step in after if step.kind == "CONCATENATION"]
     source, *_ = joined
-    network = convolutions(file, source, np.shape(pictured(example)), embedding)
-    return lambda windows: network(np.array(list(map(pictured, windows))))[:, :, 0, 0]
+    network = cache(lambda shape: convolutions(file, source, shape, embedding))
+    network(np.shape(pictured(example)))
+
+    def embed(windows: Floats) -> Floats:
+        images = np.array(list(map(pictured, windows)))
+        return network(images.shape[1:])(images)[:, :, 0, 0]
+
+    return embed

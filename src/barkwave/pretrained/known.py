@@ -20,6 +20,8 @@ class Kind(NamedTuple):
     peak: float | None = None
     #: Whether its scores are probabilities, not logits.
     sigmoid: bool = False
+    #: The least score that its makers report, where that is known.
+    threshold: float | None = None
 
 
 BIRDNET_2 = Kind(
@@ -29,6 +31,7 @@ BIRDNET_2 = Kind(
     values=1024,
     high_hz=15_000,
     labels=("BirdNET_GLOBAL_6K_V2.4_Labels.txt", "labels/en_us.txt", "en_us.txt"),
+    threshold=0.1,
 )
 BIRDNET_3 = Kind(
     "BirdNET 3.0",

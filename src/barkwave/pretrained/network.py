@@ -74,6 +74,14 @@ class Network:
         file = self._birdnet_2
         return file.dense(self._layer, self._scores[0]) if file and self._scores else None
 
+    def least_samples(self, classes: Sequence[int] = ()) -> int | None:
+        """The length of the shortest window that `run` takes, or None for any."""
+        if classes or not self._fast:
+            return self.samples
+        from barkwave.pretrained.fast_birdnet import SHORT_WINDOW
+
+        return SHORT_WINDOW
+
     def run(self, windows: Floats, classes: Sequence[int] = ()) -> Floats:
         """`(windows, samples)` to the layer's values, followed by the logits of `classes`."""
         with self._explained():

@@ -54,6 +54,7 @@ def notes(
             "{:g} to {:g} Hz".format(*band) if isinstance(band, tuple) else "each call's own band"
         )
         said.append(f"SNR is measured within {within}.")
+    said += graph.unmatched(recipes.values())
     return (*said, *_weight_notes(recipes))
 
 

@@ -13,6 +13,8 @@ from barkwave.study.sources import CLEAN
 NEAR_CHANCE = 0.25
 #: Noise misses the calls if the SNR in their band is this far above the nominal one.
 MISSES_DB = 35
+#: The recipe of this name is what a user would have without barkwave.
+PEER = "pretrained"
 
 
 class Answer(NamedTuple):
@@ -102,16 +104,23 @@ def _winner(
     second = others[0]
     place = "shares first place" if second.diff == 0 else f"is the best recipe{among}"
     rivals = ", ".join(each.recipe for each in others if not each.diff_ci_high < 0)
-    lead = f"Its lead over {second.recipe} is {scale.text(-second.diff)}{scale.step}"
-    if pd.notna(second.diff_ci_low):
-        lead += f" ({_span(scale, -second.diff_ci_high, -second.diff_ci_low)})"
+    lead = _lead(scale, second)
     if second.diff == 0:
         lead = f"These recordings cannot tell it apart from {rivals}."
     elif rivals:
         lead += f", and these recordings cannot tell it apart from {rivals}."
     else:
         lead += ", which is unlikely to be luck."
-    return [f"{best.recipe} {place}: {score}.", lead]
+    over_peer = [f"{_lead(scale, each)}." for each in others[1:] if each.recipe == PEER]
+    return [f"{best.recipe} {place}: {score}.", lead, *over_peer]
+
+
+def _lead(scale: Scale, other: Any) -> str:
+    name = f"{PEER}, the model as it ships," if other.recipe == PEER else other.recipe
+    lead = f"Its lead over {name} is {scale.text(-other.diff)}{scale.step}"
+    if pd.notna(other.diff_ci_low):
+        lead += f" ({_span(scale, -other.diff_ci_high, -other.diff_ci_low)})"
+    return lead
 
 
 def _span(scale: Scale, low: float, high: float) -> str:

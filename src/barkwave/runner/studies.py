@@ -170,13 +170,16 @@ class Studies:
 
     def _note(self, study: str) -> dict[str, Any]:
         if study not in self._notes:
-            self._notes[study] = self._memo.read(study) or {
+            self._notes[study] = note = self._memo.read(study) or {
                 "reports": {},
                 "jobs": {},
                 "artifacts": {},
                 "left_out": self.graph(study).skipped[: LEFT_OUT_SHOWN + 1],
+                "unmatched": self.graph(study).unmatched(self.graph(study).recipes.values()),
             }
-            announce_left_out(study, self._notes[study]["left_out"])
+            announce_left_out(study, note["left_out"])
+            for sentence in note["unmatched"]:
+                print(f"{study}: {sentence}", file=sys.stderr)
         return self._notes[study]
 
 

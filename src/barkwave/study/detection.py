@@ -11,7 +11,7 @@ from barkwave.classify.blend import blend
 from barkwave.corpus.presence import Labelling
 from barkwave.hints import Ints
 from barkwave.study.artifact import Artifact, artifact
-from barkwave.study.detectors import MOST_SAMPLES, Detectors
+from barkwave.study.detectors import CALIBRATION_WINDOWS, MOST_SAMPLES, Detectors
 from barkwave.study.recipe import AnyRecipe
 from barkwave.study.signals import Audio
 from barkwave.study.steps import detect, thresholds
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 #: Thresholds are chosen on clips that are clean, and in unheard noise at an SNR in this range.
 CALIBRATION_SNR_DB = (-5.0, 15.0)
-#: Each fold also scores this many windows of unheard noise alone.
-CALIBRATION_WINDOWS = 500
 
 #: Some audio, and the rows of it to score, or None for all.
 Pieces = list[tuple[Audio, Ints | None]]
@@ -90,11 +88,12 @@ class Detection:
         return {"table": graph.clips, "states": self.states, "folds": folds}
 
     def _scores(self, recipe: AnyRecipe, fold: int, pieces: Pieces) -> Artifact:
-        signals, each = self._graph.signals, []
-        for model in (self._graph.model(member, fold) for member, _ in recipe.members):
+        signals, each, weights = self._graph.signals, [], []
+        for member, weight in recipe.members:
+            model = self._graph.model(member, fold)
+            weights.append(model.weight(weight))
             parts = [Part(signals.features(model.recipe, a), rows, None) for a, rows in pieces]
             each.append(model.score(parts))
-        weights = tuple(weight for _, weight in recipe.members)
         return artifact("classify", blend, scores=each, weights=weights, presence=True)
 
     def _in_noise(self, fold: int) -> Pieces:
@@ -112,7 +111,7 @@ class Detection:
     def _noise(self, fold: int) -> Pieces:
         if (part := self._detectors.unheard_part(fold)) is None:
             return []
-        return [(self._detectors.noise_alone(part, CALIBRATION_WINDOWS), None)]
+        return [self._detectors.noise_alone(part, CALIBRATION_WINDOWS)]
 
     def _scene(self, scene: str) -> Pieces:
         noises, length = self._graph.scenes[scene], self._graph.framing.length

@@ -24,6 +24,8 @@ from barkwave.study.training import NOISE_CLIPS, Fit, Training
 NOISY_COPY = Augment(copies=1, snr_db=(0.0, 20.0))
 #: Bounds on the windows of noise alone that one part of the training noise gives.
 LEAST_WINDOWS, MOST_WINDOWS, MOST_SAMPLES = 10, 700, 1 << 25
+#: Each fold also scores this many windows of unheard noise alone, for its thresholds.
+CALIBRATION_WINDOWS = 500
 
 
 class Detectors(Training):
@@ -37,16 +39,25 @@ class Detectors(Training):
         """The part of the training noise that this fold's model does not learn from."""
         return None if fold is None or not self.noise_parts else fold % len(self.noise_parts)
 
-    def noise_alone(self, part: int, windows: int) -> Audio:
+    def noise_alone(self, part: int, windows: int) -> tuple[Audio, Ints]:
+        """Some audio, and up to `windows` of its rows. All uses share it, and so its features."""
         most = max(2, MOST_SAMPLES // self._framing.length)
-        return self._signals.noise_alone(self.noise_parts[part], min(windows, most), "background")
+        size = min(max(self._noise_windows, CALIBRATION_WINDOWS), most)
+        audio = self._signals.noise_alone(self.noise_parts[part], size, "background")
+        return audio, np.arange(min(windows, size))
+
+    @cached_property
+    def _noise_windows(self) -> int:
+        """Of each part. In all, they are as many as a label has, or a fifth of the clips."""
+        wanted = len(self._table) // min(5, len(self.labels)) // len(self.noise_parts)
+        return int(np.clip(wanted, LEAST_WINDOWS, MOST_WINDOWS))
 
     def fit(self, recipe: Recipe, side: Mask, seed: int, fold: int | None = None) -> Fit:
         """Fit a bound recipe on the clips of `side`. With no `fold`, it hears all the noise."""
         recipe = recipe.model_copy(update={"classifier": recipe.classifier.given(seed=seed)})
         classifier, unheard = recipe.classifier.build(), self.unheard_part(fold)
         parts = [part for part in range(len(self.noise_parts)) if part != unheard]
-        if parts and not (recipe.augment or classifier.takes_noise):
+        if parts and not (recipe.augment or classifier.takes_noise or classifier.is_fixed):
             recipe = recipe.model_copy(update={"augment": NOISY_COPY})
         training, validation = side, np.zeros_like(side)
         if classifier.takes_validation and not classifier.only_charts_validation:
@@ -60,12 +71,10 @@ class Detectors(Training):
             for shard, truth in [*self._truths(training), *self._more_truths(recipe, training)]
             for audio in self._copies(recipe, shard, unheard)
         ]
-        # Noise alone is about as common as a label, or a fifth of all where there are many.
-        wanted = len(self._table) // min(5, len(self.labels)) // max(1, len(self.noise_parts))
         for part in parts:
-            audio = self.noise_alone(part, int(np.clip(wanted, LEAST_WINDOWS, MOST_WINDOWS)))
+            audio, rows = self.noise_alone(part, self._noise_windows)
             truth = artifact(
-                "classify", detect.nothing_in, windows=audio.size, labels=len(self.labels)
+                "classify", detect.nothing_in, windows=len(rows), labels=len(self.labels)
             )
             examples.append((audio, truth))
         held = [(self._signals.clean(shard), truth) for shard, truth in self._truths(validation)]
@@ -82,6 +91,7 @@ class Detectors(Training):
             training=self._examples(recipe, examples),
             validation=self._examples(recipe, held),
             noise=noise,
+            start=self._start(recipe),
         )
         return Fit(recipe, fitted, training, validation, len(self.labels))
 

@@ -3,7 +3,7 @@
 Whatever follows the split is described from the clip table, so that table has to be made first.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from barkwave.corpus.splits import Mask
 from barkwave.corpus.windows import Framing
 from barkwave.errors import BarkwaveError, about
 from barkwave.hints import Ints
+from barkwave.pretrained.classes import lacking
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.code import files_behind
 from barkwave.study.detection import Detection
@@ -142,7 +143,18 @@ class Graph:
         return [Skipped(name, "it gave no clip") for name in names]
 
     def bind(self, recipe: Recipe) -> Recipe:
-        return recipe.bound(self.framing.sample_rate, self.framing.length)
+        return self.with_classes(recipe).bound(self.framing.sample_rate, self.framing.length)
+
+    def with_classes(self, recipe: Recipe) -> Recipe:
+        """With the classes whose logits its pretrained model has to give beside the embedding."""
+        head = self.sources.head(recipe)
+        return recipe.but(feature={"classes": head.classes}) if head and head.classes else recipe
+
+    def unmatched(self, recipes: Iterable[AnyRecipe]) -> list[str]:
+        """Sentences on the labels that these recipes' pretrained models lack."""
+        heads = (self.sources.head(member) for recipe in recipes for member, _ in recipe.members)
+        said = (lacking(h.unmatched, len(h.labels)) for h in heads if h and h.unmatched)
+        return list(dict.fromkeys(said))
 
     def in_fold(self, fold: int) -> Mask:
         return self.table["fold"].to_numpy() == fold
@@ -217,8 +229,9 @@ class Graph:
             in_band = self._in_band_snr(tested, condition)
             for repeat, models in enumerate(repeats):
                 each = [model.score(part) for model, part in zip(models, parts, strict=True)]
+                trusts = list(map(Fit.weight, models, weights))
                 scores = artifact(
-                    "classify", blend, scores=each, weights=weights, presence=self.study.detects
+                    "classify", blend, scores=each, weights=trusts, presence=self.study.detects
                 )
                 yield Cell(name, *condition, repeat, np.flatnonzero(tested), scores, in_band)
 

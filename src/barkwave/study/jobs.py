@@ -241,6 +241,7 @@ class Jobs:
         values = self._clips * max(prod(each.settings["input_shape"]) for each in classifiers)
         is_slow = any(each.build().is_network for each in classifiers)
         count = _count(fits if is_slow else fits * values / JOB_SIZE["classify"], fits)
+        settings += ([self.graph.sources.head(each) for each in recipes],)
         settings += fits, classifiers, list(map(_training, recipes)), repr(study.split)
         jobs = []
         for part in _parts(count):
@@ -290,7 +291,7 @@ class Jobs:
 
     def _chain(self, stage: Stage, recipe: Recipe) -> Any:
         rate = recipe.sample_rate or self.graph.framing.sample_rate
-        feature = recipe.feature if stage == "features" else None
+        feature = self.graph.with_classes(recipe).feature if stage == "features" else None
         return identity([rate, recipe.normalise, recipe.enhancer, feature, recipe.store_features])
 
 

@@ -6,8 +6,9 @@ from functools import cached_property
 from itertools import compress
 from operator import not_
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from barkwave.core.registry import locate
 from barkwave.corpus.copies import among
 from barkwave.corpus.demo.corpora import demo_corpus, demo_noise
 from barkwave.corpus.facts import Facts, read_facts
@@ -19,7 +20,11 @@ from barkwave.study.code import digest
 from barkwave.study.limits import require_bounded
 from barkwave.study.params import DEMO, Study
 from barkwave.study.places import INDEX
+from barkwave.study.recipe import Recipe
 from barkwave.study.schema import unknown
+
+if TYPE_CHECKING:
+    from barkwave.features.embedding import Head
 
 CLEAN = "clean"
 
@@ -30,6 +35,7 @@ class Sources:
         self.skipped: list[Skipped] = []
         #: Every file and folder whose change could change the study.
         self.watched: list[Path] = []
+        self._heads: dict[str, Head] = {}
         with about("corpus"):
             self.corpus = corpus = self._corpus()
             #: Sentences that belong beside every result, such as how recordings were grouped.
@@ -62,6 +68,18 @@ class Sources:
             _require_apart(recordings, tested, "noise.test")
             _require_apart(recordings, (each.sound for each in self._calls), "the corpus")
             return recordings
+
+    def head(self, recipe: Recipe) -> "Head | None":
+        """The pretrained model's classifier for the labels, if the recipe starts from it."""
+        if not getattr(locate(recipe.classifier.place), "takes_start", False):
+            return None
+        if recipe.feature.name != "embedding":
+            raise BarkwaveError(f"the classifier {recipe.classifier.name} needs `embedding`.")
+        if (key := repr(recipe.feature)) not in self._heads:
+            feature = recipe.feature.build()
+            self._heads[key] = feature.head(sorted(self.labels), self.facts)
+            self.watched += filter(None, [feature.labels_file()])
+        return self._heads[key]
 
     def _facts(self) -> Facts:
         if self._study.facts is None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from barkwave.classify.blend import trusted
 from barkwave.corpus import splits
 from barkwave.corpus.recording import Recording
 from barkwave.corpus.splits import Mask
@@ -37,6 +38,9 @@ class Fit(NamedTuple):
         return artifact(
             "classify", classify.restore, classifier=self.recipe.classifier, fitted=self.fitted
         )
+
+    def weight(self, in_blend: float) -> Artifact:
+        return artifact("classify", trusted, weight=in_blend, learned=self.fitted)
 
     def score(self, parts: list[Part]) -> Artifact:
         given: dict[str, Any] = {"batch": self.fitted.key, "model": self.estimator, "parts": parts}
@@ -94,8 +98,13 @@ class Training:
                 for shard, rows, labels in self._by_shard(validation)
             ],
             noise=noise,
+            start=self._start(recipe),
         )
         return Fit(recipe, fitted, training, validation)
+
+    def _start(self, recipe: Recipe) -> tuple[Any, ...] | None:
+        head = self._sources.head(recipe)
+        return None if head is None else head.start(self.labels)
 
     def _require_each_label(self, training: Mask) -> None:
         for label in sorted(set(self.labels) - set(splits.each_label(self._table[training]))):

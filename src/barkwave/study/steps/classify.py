@@ -25,8 +25,9 @@ def fit(
     training: Sequence[Part],
     validation: Sequence[Part] | None,
     noise: Floats | None,
+    start: tuple[Any, ...] | None = None,
 ) -> dict[str, NDArray[Any]]:
-    extras: dict[str, Any] = {}
+    extras: dict[str, Any] = {} if start is None else {"start": start}
     if validation:
         extras["validation"] = _gather(validation)
     if noise is not None:

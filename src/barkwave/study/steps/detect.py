@@ -54,10 +54,15 @@ Examples = tuple[Sequence[Floats], Sequence[tuple[Ints, Truth]]]
 
 
 def fit(
-    classifier: Method, training: Examples, validation: Examples, noise: Floats | None
+    classifier: Method,
+    training: Examples,
+    validation: Examples,
+    noise: Floats | None,
+    start: tuple[Any, ...] | None,
 ) -> dict[str, NDArray[Any]]:
     extras: dict[str, Any] = {"validation": _gather(*validation)} if validation[0] else {}
     extras |= {} if noise is None else {"noise": noise}
+    extras |= {} if start is None else {"start": start}
     rows, truth = _gather(*training)
     if truth.heard.any(axis=0).sum() < 2:
         raise BarkwaveError(
