@@ -10,6 +10,7 @@ from barkwave.commands.cache import prune, share
 from barkwave.commands.check import check
 from barkwave.commands.evaluate import evaluate
 from barkwave.commands.init import init
+from barkwave.commands.model import model
 from barkwave.commands.predict import predict
 from barkwave.commands.scan import scan
 from barkwave.commands.show import show
@@ -24,6 +25,7 @@ app = typer.Typer(
 )
 app.command()(init)
 app.command()(check)
+app.command()(model)
 app.command()(predict)
 app.command()(scan)
 app.command()(evaluate)

@@ -1,4 +1,4 @@
-"""What `scan` and `evaluate` share: options as users type them, and a progress bar."""
+"""What commands share: options as users type them, and a progress bar."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -47,8 +47,8 @@ def parsed(
     """The keyword arguments of `scan` and `evaluate`."""
     return {
         "threshold": _thresholds(thresholds or []),
-        "precision": None if precision is None else _number(precision, "--precision 0.9"),
-        "labels": [*(labels or []), *_listed_in(file)] if file else labels or None,
+        "precision": None if precision is None else number(precision, "--precision 0.9"),
+        "labels": [*(labels or []), *listed_in(file)] if file else labels or None,
     }
 
 
@@ -56,21 +56,21 @@ def _thresholds(typed: list[str]) -> dict[str | None, float]:
     given: dict[str | None, float] = {}
     for text in typed:
         for each in text.split(";") if text.count("=") > 1 else [text]:
-            label, _, number = each.rpartition("=")
-            value = _number(number, "--threshold 0.4, or --threshold owl=0.4")
+            label, _, digits = each.rpartition("=")
+            value = number(digits, "--threshold 0.4, or --threshold owl=0.4")
             if given.setdefault(label.strip() or None, value) != value:
                 raise BarkwaveError(f"--threshold is given twice for {label or 'all'}. Keep one.")
     return given
 
 
-def _number(text: str, example: str) -> float:
+def number(text: str, example: str) -> float:
     try:
         return float(text.replace(",", "."))
     except ValueError:
         raise BarkwaveError(f"{text!r} is not a number. Write {example}.") from None
 
 
-def _listed_in(path: Path) -> list[str]:
+def listed_in(path: Path) -> list[str]:
     from barkwave.core.spreadsheet import from_text
     from barkwave.corpus.table import find_header, read_table, read_text, unquote
 

@@ -6,6 +6,7 @@ __getattr__ = Registry(
     __name__,
     {
         "load_model": "model:load_model",
+        "species_model": "species:species_model",
         "predict": "prediction:predict",
         "scan": "scanning:scan",
         "evaluate": "evaluation:evaluate",
