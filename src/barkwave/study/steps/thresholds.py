@@ -27,7 +27,7 @@ Mask = NDArray[np.bool_]
 NOISE_PER_CALL = 4.0
 #: A label that is in this many groups gets the mean of its own threshold and the common one.
 PRIOR_GROUPS = 30
-#: A label's precision counts that of all labels together as this many further windows.
+#: A label's precision is lowered by that of all labels, which counts as this many further windows.
 PRIOR_WINDOWS = 10
 #: A label whose F1 is below this is of no use.
 USEFUL_F1 = 0.25
@@ -151,7 +151,8 @@ def for_precisions(evidence: Evidence) -> list[list[float | None]]:
 
     right, said = at_or_above(weights * (evidence.states == PRESENT)), at_or_above(weights)
     pooled = right.sum(axis=0) / np.maximum(said.sum(axis=0), 1e-9)
-    precisions = np.where(right > 0, (right + PRIOR_WINDOWS * pooled) / (said + PRIOR_WINDOWS), 0)
+    drawn_in = (right + PRIOR_WINDOWS * pooled) / (said + PRIOR_WINDOWS)
+    precisions = np.minimum(drawn_in, right / np.maximum(said, 1e-9))
     return [
         [next(iter(levels[own >= wanted].tolist()), None) for wanted in PRECISIONS]
         for own in precisions
