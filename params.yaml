@@ -192,4 +192,4 @@ studies:
         sample_rate: 16000
         enhancer: multitaper
         feature: {name: log-mel}
-        classifier: {name: mel-cnn}
+        classifier: {name: mel-cnn, epochs: 50} # each clip comes twice, clean and in noise
