@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, softmax
 
 from barkwave.classify.base import Classifier
-from barkwave.core.truth import PRESENT, Truth
+from barkwave.core.truth import Truth
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats
 
@@ -47,8 +47,7 @@ class Pretrained(Classifier):
             self.classes_ = np.arange(y.state.shape[1] + y.heard[:, -1].any())
         else:
             self.classes_, codes = np.unique(y, return_inverse=True)
-            truth = Truth.empty(len(codes), len(self.classes_))
-            truth.state[np.arange(len(codes)), codes] = PRESENT
+            truth = Truth.of_codes(codes, len(self.classes_))
         if start.weights.shape != (truth.state.shape[1], rows.shape[1]):
             raise BarkwaveError("`start` should have a weight for each label and each value.")
         self.weights_, self.biases_ = self._learn(rows, truth, start)

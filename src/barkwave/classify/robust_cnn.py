@@ -10,7 +10,7 @@ from annotated_types import Ge, Le
 from numpy.typing import ArrayLike
 
 from barkwave.classify.network import BatchSize, Channels, LearningRate, Network
-from barkwave.core.truth import PRESENT, Truth
+from barkwave.core.truth import Truth
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Count, Decibels, Floats, Share
 
@@ -72,8 +72,7 @@ class RobustCNN(Network):
             self.classes_ = np.arange(y.state.shape[1] + self.background_)
         else:
             codes, self.background_ = self._codes(y, len(images)), np.False_
-            truth = Truth.empty(len(codes), len(self.classes_))
-            truth.state[np.arange(len(codes)), codes] = PRESENT
+            truth = Truth.of_codes(codes, len(self.classes_))
         return self._train(lambda module: self._scenes(module, images, truth, din))
 
     def presence(self, X: ArrayLike) -> Floats:

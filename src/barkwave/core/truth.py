@@ -32,6 +32,13 @@ class Truth(NamedTuple):
         return cls(np.zeros(shape, np.int8), np.zeros(shape, np.uint32), np.arange(windows))
 
     @classmethod
+    def of_codes(cls, codes: NDArray[Any], labels: int) -> "Truth":
+        """Windows that hold one label each, given by its number."""
+        truth = cls.empty(len(codes), labels)
+        truth.state[np.arange(len(codes)), codes] = PRESENT
+        return truth
+
+    @classmethod
     def joined(cls, parts: Sequence["Truth"]) -> "Truth":
         """Parts share no bag."""
         firsts = np.cumsum([0, *(part.bag.max(initial=-1) + 1 for part in parts)])

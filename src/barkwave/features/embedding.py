@@ -65,7 +65,7 @@ class Embedding(ClipTransformer):
     >>> logits = rows @ head.weights.T + head.biases
     """
 
-    effort = 10
+    effort = 2
     batch_samples = 1 << 21
 
     sample_rate: int = 32000

@@ -81,7 +81,7 @@ def fast_embedding(file: TfliteFile, embedding: int) -> Callable[[Floats], Float
         embed = _rebuilt(file, embedding, noise[0])
     except (KeyError, ValueError):  # such as the 8-bit variant
         return None
-    (own,), (weights, biases) = file.runner(file.outputs[:1])(noise), dense
+    (own,), (weights, biases) = file.runner(file.outputs[:1], once=True)(noise), dense
     return embed if np.abs(embed(noise) @ weights.T + biases - own).max() <= TOLERANCE else None
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
-from ai_edge_litert.interpreter import Interpreter
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from numpy.typing import NDArray
 
 from barkwave.hints import Floats
@@ -104,9 +104,13 @@ class TfliteFile:
             raise ValueError(f"tensor {tensor} holds no plain numbers")
         return data.view(_TYPES[about.type]).reshape(self.shape(tensor))
 
-    def runner(self, wanted: Sequence[int]) -> Callable[[Floats], list[Floats]]:
+    def runner(self, wanted: Sequence[int], once: bool = False) -> Callable[[Floats], list[Floats]]:
         """From a waveform `(1, samples)` to those tensors, by TFLite's own interpreter."""
-        interpreter = Interpreter(model_content=self._cut(wanted), num_threads=1)
+        # The default delegate is quicker over many windows, but announces itself on stderr.
+        kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES if once else OpResolverType.AUTO
+        interpreter = Interpreter(
+            model_content=self._cut(wanted), num_threads=1, experimental_op_resolver_type=kernels
+        )
         shape: tuple[int, ...] = ()
 
         def run(wave: Floats) -> list[Floats]:
