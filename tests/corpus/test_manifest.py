@@ -39,7 +39,7 @@ def test_rows_of_a_file_give_its_events_and_tags(opened):
     ]
     assert told(opened("path,label,start_s,end_s", *rows, labels=["owl"]))[:2] == [
         (None, [(1, 2, "owl"), (3, 4, ""), (5, 6, "background"), (5, 6, "owl")], ("owl",)),
-        ("owl", [], ()),
+        (None, [], ("owl",)),  # still a bag, as its loudest windows may be the fox's
     ]
 
 
@@ -137,6 +137,11 @@ def test_a_label_with_no_channel_has_the_channels_heard_together(opened):
     corpus = opened("path,label,start,end,channel", "two.wav,owl,1,2,1", "two.wav,fox,2,3,")
     assert told(corpus) == [(None, [(1, 2, "owl"), (2, 3, "fox")], ())]
     assert corpus.recordings[0].sound.channel == "mix"
+
+
+def test_a_rejected_row_does_not_become_a_label(opened):
+    with pytest.raises(BarkwaveError, match="column 'verdict'"):
+        opened("path,label,start_s,end_s,Verdict", "a.wav,owl,1,2,yes", "b.wav,owl,1,2,no")
 
 
 @pytest.mark.parametrize(("yes", "no"), ["10", ("1.0", "0.0"), ("TRUE", "False"), ("x", "")])

@@ -103,6 +103,9 @@ def _fitted(
         return channel
 
     tags = tuple(Tag(name, heard(channel)) for text, channel in item.tags for name in classes[text])
+    if any(len(labels_in(text)) > len(classes[text]) for text, _ in item.tags):
+        # The loudest windows may be of the class that is left out, so the file stays a bag.
+        tags += tuple(Tag("", channel) for name, channel in tags if name != BACKGROUND)
     if not item.marks:
         return tags, ()
     audio, seconds = open_audio(sound.path) if sound.retimed else None, sound.seconds
@@ -134,9 +137,9 @@ def _recordings(member: Member, group: str) -> Iterator[Recording]:
     for channel in [0] if 0 in channels or not channels else sorted(channels):
         events = tuple(sorted({each.event for each in item.marks if channel in (0, each.channel)}))
         named = {each.label for each in item.tags if channel in (0, each.channel)}
-        tags = tuple(sorted(named - {BACKGROUND}))
+        tags = tuple(sorted(named - {BACKGROUND, ""}))
         heard = sound.only(channel - 1) if channel else sound
-        if named and len(tags) < 2 and not events:
+        if named and len(named - {BACKGROUND}) < 2 and not events:
             yield Recording(path, heard, group, tags[0] if tags else BACKGROUND)
         else:
             yield Recording(path, heard, group, None, events, tags)
@@ -154,7 +157,7 @@ def _sets_of(names: Sequence[str]) -> list[list[int]]:
 
 def _whole_labels(member: Member) -> str:
     """Blank where a table says more, as that can be added to."""
-    labels = sorted({tag.label for tag in member.item.tags})
+    labels = sorted({tag.label for tag in member.item.tags} - {""})
     return "" if member.item.marks else " and ".join(labels)
 
 

@@ -21,7 +21,7 @@ class Mark(NamedTuple):
 
 
 class Tag(NamedTuple):
-    """A label of a whole file, or of one whole channel."""
+    """A label of a whole file, or of one whole channel. "" is a class that a study leaves out."""
 
     label: str
     channel: int = 0

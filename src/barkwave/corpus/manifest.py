@@ -50,6 +50,11 @@ def read_manifest(
             f"{manifest} holds the detections of a scan, which are a model's guesses. To use them "
             "as labels, scan with `--format raven` and correct those tables."
         )
+    if table.find("verdict") is not None:
+        raise BarkwaveError(
+            f"{manifest} has a column 'verdict', which barkwave cannot read: a rejected row would "
+            "become a label. Keep only the rows that are right, and take the column out."
+        )
     draft = Draft(manifest.parent, sources=[manifest])
     draft.has_label_column = table.find(label_column or "label") is not None
     files = _rows_by_file(table, draft, listing)
