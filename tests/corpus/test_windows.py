@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from barkwave.core.truth import ABSENT, PRESENT, SOMEWHERE, UNKNOWN
 from barkwave.corpus.presence import Labelling, truth_of
 from barkwave.corpus.recording import Event
-from barkwave.corpus.windows import Framing, label_windows, windows
+from barkwave.corpus.windows import Framing, label_windows, not_taken, windows
 
 RATE = 2000
 SECOND = Framing(RATE, length=RATE, hop=RATE, per_recording=3, rumble_hz=200)
@@ -95,6 +95,14 @@ def test_a_sample_of_windows_stands_for_all_of_them():
     kinds = pd.cut(cut.starts / RATE, [-1, 9, 37, 39, 41, 99], labels=False) % 4  # 0 is empty
     assert np.bincount(kinds).tolist() == [9, 3, 2, 2]
     assert np.bincount(kinds, cut.weights).tolist() == pytest.approx([68, 28, 2, 2])
+    assert not_taken(cut.weights)[0].startswith("84 of the 100 windows")
+    assert not not_taken(np.ones(3))
+
+
+def test_a_loud_knock_does_not_hide_a_quiet_recordings_windows_from_a_detector():
+    audio = hiss(6) * np.repeat([1, 1e-4, 1e-4, 1e-4, 0, 0], RATE).astype(np.float32)
+    cut = windows(Held(audio), (Event(2, 3, "a"),), SECOND._replace(detect=True))
+    assert set(cut.starts / RATE) - {4} == {0, 1, 2, 3}  # the filter rings on into second 4
 
 
 EVENTS = st.lists(

@@ -14,6 +14,7 @@ from barkwave.deploy.container import SOUNDS, read_contents, short_digest, to_by
 from barkwave.deploy.matching import match
 from barkwave.deploy.model import Model
 from barkwave.errors import BarkwaveError
+from barkwave.report import views
 from barkwave.study.store import Store
 
 
@@ -92,6 +93,7 @@ def test_events_are_those_of_a_scan_judged_against_the_times(model, corpus, tmp_
     assert events.loc["owl", "time_precision"] == pytest.approx(0.2 / seconds)
     assert events.loc["owl", "time_recall"] == pytest.approx(0.2 / 1.2)
     assert "The model lacks Wolf, which count as other sounds." in result.notes
+    assert any(note.startswith("Left out are") for note in result.notes)
     by_file = result.recordings.set_index("label")
     assert by_file["positives"].to_dict() == {"": 2, "crow": 0, "owl": 1, "wren": 1}
     assert by_file["false"].tolist() == [3, 1, 1, 1]
@@ -117,6 +119,8 @@ def test_a_folds_model_gets_the_figures_of_its_study(inside, tmp_path):
     result = evaluate(model, "data/calls", noise="data/noise", snr_db=-20, threshold=0.2, cores=1)
     assert set(result.left_out["path"]) == set(others["path"])
     assert result.events.empty
+    written = Store().get(views.detection(graph)).decode().partition("\n")[0]
+    assert list(result.detection) == written.strip().lstrip("\ufeff").split(",")
     truth = pd.get_dummies(tested["label"])
     means = result.detection[result.detection["label"] == ""].set_index(["noise", "unit"])
     for cell in graph.cells("it", graph.recipes["it"], 0, graph.conditions):

@@ -10,6 +10,8 @@ from barkwave.hints import Floats, Ints
 
 #: A window this far below a recording's loudest is padding or a gate's silence, not a call.
 SILENCE_DB = -60
+#: This far below it, a window holds less than 16-bit audio can record.
+DIGITAL_SILENCE_DB = -100
 
 
 def cell_energies(
@@ -48,8 +50,8 @@ def window_energies(
     return total[ends] - total[np.round(starts / cell).astype(int)]
 
 
-def audible(energies: NDArray[np.float64]) -> NDArray[np.bool_]:
-    return energies > energies.max(initial=0) * 10 ** (SILENCE_DB / 10)
+def audible(energies: NDArray[np.float64], floor_db: float = SILENCE_DB) -> NDArray[np.bool_]:
+    return energies > energies.max(initial=0) * 10 ** (floor_db / 10)
 
 
 def loudest(starts: Ints, energies: NDArray[np.float64], count: int, apart: int) -> Ints:

@@ -45,10 +45,10 @@ def truth_of(
             held[rows, column] |= ends - begins >= min(end - start, seconds) / 2 - 1e-9
             when[rows, column] |= _cells(begins / seconds, ends / seconds)
     for column in (columns[tag] for tag in labelling.tags if tag in columns):
-        # A tag is no news where an event shows the label, but it may be in other windows too.
+        # If an event shows the tagged label, the tag only puts the other windows in doubt.
         state[:, column] = UNKNOWN if held[:, column].any() else SOMEWHERE
     if labelling.label in columns:
-        held[:, columns[labelling.label]] = True  # Such a recording gives its loudest windows.
+        held[:, columns[labelling.label]] = True  # Only its loudest windows were cut.
     state[held], when[~held] = PRESENT, ABSENT
     return Truth(state, when, 0 * bag)
 

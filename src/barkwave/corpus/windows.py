@@ -55,17 +55,20 @@ def windows(sound: Sound, events: tuple[Event, ...] | None, framing: Framing) ->
     cell = max(1, min(framing.hop, framing.length // CELLS_A_WINDOW))
     cells, samples = frame.cell_energies(blocks(), cell, framing.sample_rate, framing.rumble_hz)
     last, covers = max(0, samples - framing.length), framing.detect and events is not None
-    if covers:
+    if covers:  # A detector's windows reach from the very start to the very end.
         starts = np.linspace(0, last, 1 - (-last // framing.hop)).round().astype(np.int64)
     else:
         step = cell if framing.per_recording and events is None else framing.hop
         starts = np.arange(0, last + 1, step)
     energies = frame.window_energies(cells, cell, starts, framing.length)
-    usable, labels = frame.audible(energies), np.full(len(starts), "")
+    labels = np.full(len(starts), "")
     if covers:
+        # A scan scores quiet windows too, however loud a knock elsewhere in the file is.
+        usable = frame.audible(energies, frame.DIGITAL_SILENCE_DB)
         _, states = _states(starts / framing.sample_rate, framing, events or ())
         weights = _sample(states, usable, framing.per_recording)
     else:
+        usable = frame.audible(energies)
         if events is not None:
             labels = label_windows(starts / framing.sample_rate, framing, events)
             usable &= (labels != "") & (labels != BACKGROUND)
@@ -91,6 +94,16 @@ def label_windows(
     touched = (states != ABSENT).sum(axis=1)
     alone = np.where(states.max(axis=1) == PRESENT, np.array(names)[states.argmax(axis=1)], "")
     return np.select([touched == 0, touched == 1], [BACKGROUND, alone], "")
+
+
+def not_taken(weights: NDArray[np.float64]) -> list[str]:
+    """What to say, if anything, of the windows that those with these weights stand for."""
+    whole = round(weights.sum())
+    said = (
+        f"{whole - len(weights):,} of the {whole:,} windows of the tested recordings: figures by "
+        "window allow for them, but figures by recording miss whatever is only in them"
+    )
+    return [said] * (whole > len(weights))
 
 
 def _states(

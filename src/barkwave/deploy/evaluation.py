@@ -17,6 +17,7 @@ from barkwave.core.truth import ABSENT
 from barkwave.corpus.audio_file import AudioFile
 from barkwave.corpus.presence import Labelling, truth_of
 from barkwave.corpus.recording import Recording, Skipped, Sound
+from barkwave.corpus.windows import not_taken
 from barkwave.deploy import event_tables
 from barkwave.deploy.choice import Choice, Labels, Thresholds, choose
 from barkwave.deploy.header import Header
@@ -117,7 +118,7 @@ def evaluate(
         events=events,
         noise=alone,
         left_out=pd.DataFrame(material.left_out + windows.lacking, columns=Skipped._fields),
-        notes=choice.caveats + material.notes,
+        notes=choice.caveats + material.notes + windows.notes,
     )
 
 
@@ -146,6 +147,7 @@ class _Windows:
         places = [(each.path, each.group) for each in recordings]
         paths, groups = np.repeat(places, list(map(len, truths)), axis=0).T
         weights = np.concatenate([each.weights for each in tried])
+        self.notes = [f"Left out are {each}." for each in not_taken(weights)]
         self._judge = Judge(labels, states, weights, paths, groups, SEED)
         #: These two are `(recordings, labels)`, on clean audio.
         self.held, self._highest = (

@@ -8,7 +8,7 @@ import pandas as pd
 
 from barkwave.corpus.presence import Labelling
 from barkwave.corpus.recording import BACKGROUND, SEPARATOR
-from barkwave.corpus.windows import Framing, label_windows
+from barkwave.corpus.windows import Framing, label_windows, not_taken
 
 MOST_NAMED = 8
 
@@ -41,6 +41,7 @@ def omissions(
             f"{_count(unknown, 'window')} with an unlabelled sound or a sliver of a call, "
             "for the labels that are in doubt there"
         )
+    said += not_taken(table["weight"][is_tested].to_numpy())
     if not framing.detect:
         said += _dropped(annotated, background, framing)
     return said
