@@ -1,3 +1,4 @@
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from barkwave.corpus.recording import Event, Recording
 from barkwave.errors import BarkwaveError
 from barkwave.study.limits import require_bounded
 from barkwave.study.params import load_params
+from barkwave.study.steps import mix
 from barkwave.study.steps.resample import resample_noise
 
 
@@ -61,3 +63,16 @@ def test_longer_noise_is_drawn_evenly_from_start_to_end_without_clicks(tmp_path)
     assert 1790 * 1000 < len(noise) <= 1800 * 1000
     assert np.quantile(noise, [0, 0.25, 0.5, 1]) == pytest.approx([0.1, 0.3, 0.5, 0.9], abs=0.01)
     assert np.abs(np.diff(noise)).max() < 2e-4  # A sudden join would be a step of 0.01.
+
+
+def test_a_long_recordings_clips_are_weighed_in_batches_with_the_same_result(monkeypatch):
+    clips, noise = np.random.default_rng(0).standard_normal((2, 200, 2000), np.float32)
+    given = clips, np.arange(len(clips)), [noise.ravel()], 8000, "call", 300
+    at_once = mix.place_noise(*given)
+    monkeypatch.setattr(mix, "WEIGHED_SAMPLES", 16 * 2000)
+    tracemalloc.start()
+    in_batches = mix.place_noise(*given)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_equal(in_batches, at_once)
+    assert peak < clips.nbytes

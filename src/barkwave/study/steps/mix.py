@@ -13,6 +13,9 @@ from barkwave.hints import Floats, Ints
 Arrays = dict[str, NDArray[Any]]
 SnrBand = Literal["full", "call"] | tuple[float, float]
 
+#: Spectra take five times the memory of their clips, so only this many samples are weighed at once.
+WEIGHED_SAMPLES = 1 << 22
+
 
 def clean_clips(shard: Mapping[str, Any], rows: Ints | None) -> Floats:
     return shard["audio"] if rows is None else shard["audio"][rows]
@@ -37,10 +40,21 @@ def place_noise(
 ) -> Arrays:
     """Pair each clip with a stretch of noise and weigh both. All SNRs share the pairing."""
     length = clips.shape[1]
-    places = mix.draw(noises, seeds.tolist(), length)
-    pair = clips, mix.segments(noises, places, length)
+    places, step = mix.draw(noises, seeds.tolist(), length), max(1, WEIGHED_SAMPLES // length)
+    batches = (slice(first, first + step) for first in range(0, max(1, len(clips)), step))
+    pairs = ((clips[rows], mix.segments(noises, places[rows], length)) for rows in batches)
+    power, call = np.concatenate(
+        [_weigh(pair, sample_rate, snr_band, rumble_hz) for pair in pairs], 2
+    )
+    return {"place": places, "seed": seeds, "power": power, "call": call}
+
+
+def _weigh(
+    pair: tuple[Floats, Floats], sample_rate: int, snr_band: SnrBand, rumble_hz: float
+) -> mix.Powers:
+    """`(2, 2, clips)`: in `snr_band` and in the call's band, the power of clips and of noise."""
     spectra = [mix.cumulative_spectra(signals) for signals in pair]
-    bins_a_hz = length / sample_rate
+    bins_a_hz = pair[0].shape[1] / sample_rate
     call = mix.call_bins(spectra[0], round(rumble_hz * bins_a_hz))
     in_call = [mix.band_power(below, call) for below in spectra]
     if snr_band == "full":
@@ -50,7 +64,7 @@ def place_noise(
     else:
         bins = np.round(np.multiply(snr_band, bins_a_hz)).astype(int)
         weighed = [mix.band_power(below, bins) for below in spectra]
-    return {"place": places, "seed": seeds, "power": np.array(weighed), "call": np.array(in_call)}
+    return np.array([weighed, in_call])
 
 
 def mixture(placed: Arrays, snr_db: float | tuple[float, float]) -> Arrays:
@@ -66,7 +80,8 @@ def mixture(placed: Arrays, snr_db: float | tuple[float, float]) -> Arrays:
 
 def mixed_clips(clips: Floats, noises: Sequence[Floats], mixture: Mapping[str, Any]) -> Floats:
     noise = mix.segments(noises, mixture["place"], clips.shape[1])
-    return clips + mixture["gain"][:, None] * noise
+    noise *= mixture["gain"][:, None]
+    return np.add(noise, clips, out=noise)
 
 
 def noise_clips(noises: Sequence[Floats], count: int, length: int, seed: int) -> Floats:
