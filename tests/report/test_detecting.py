@@ -191,7 +191,7 @@ def test_repeats_are_averaged_in_a_blend_that_is_split_by_clip():
 
 
 def test_bags_alone_give_every_output_and_rank_by_recording():
-    bags = built(corpus=["data/bags.csv"], noise={"test": None, "train": None})
+    bags = built(corpus=["data/bags.csv"], noise={"test": None, "train": "noise"})
     made = {name: bags[name] for name in usual_outputs(bags.graph.study)}
     assert pd.read_csv(io.BytesIO(made["accuracy.csv"])).empty
     assert NO_ACCURACY in json.loads(made["accuracy.json"])["notes"]

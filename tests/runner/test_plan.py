@@ -89,6 +89,17 @@ def test_a_detection_study_and_its_model_take_one_fit_a_fold_and_one_more(projec
     assert sum(file.endswith(".npz") for file in files_in(STORE / "classify")) == 4
 
 
+def test_what_only_a_papers_model_learns_from_is_in_the_key_of_its_fit(project):
+    def fits(**noise):
+        studies = Studies(tiny_params(noise={"test": None, "train": "data/noise"} | noise))
+        inputs = studies.inputs_of(studies.report_job(*studies.locate(MODEL)))
+        return frozenset(job for job in inputs if "/classify/mfcc-rf.barkwave/" in job)
+
+    seen = [fits(), fits(snr_band="call")]
+    write_call(Path("data/calls/background/0.wav"), 3000, seed=1)
+    assert fits() == fits() and len({*seen, fits()}) == 3
+
+
 def test_a_label_that_cannot_be_detected_is_named_when_the_model_is_built(project, capsys):
     for take in range(3):  # Each recording of this class sounds like another class.
         write_call(Path(f"data/calls/mimic/{take}.wav"), [650, 800, 1000][take], seed=[9, take])

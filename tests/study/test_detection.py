@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from references.deployed import record, soundscape
+from references.deployed import record, save, soundscape
 from sklearn.metrics import average_precision_score
 
 from barkwave.core.truth import PRESENT, SOMEWHERE
@@ -33,7 +33,7 @@ def study(graph_of):
     def make(recipe=LOGISTIC, **changes):
         given = {"corpus": "data/scapes", "paper": None, "split": {"evaluate": "all"}}
         given |= {"noise": {"test": "data/noise", "train": None, "snr_db": [10]}}
-        return graph_of(recipes={"it": recipe}, **given | changes)
+        return graph_of(**{"recipes": {"it": recipe}} | given | changes)
 
     return make
 
@@ -67,8 +67,8 @@ def test_any_classifier_detects_two_animals_at_once_and_its_model_does_too(study
     present = Store().get(graph.detection.states) == PRESENT
     assert average_precision_score(present, clean_scores(graph)) > 0.95
 
-    Path("m.barkwave").write_bytes(Store().get(refitted(graph, "it")))
-    model, windows = load_model("m.barkwave"), soundscape(6, CALLS, seed=50).reshape(12, -1)
+    model = load_model(save(refitted(graph, "it"), Path("m.barkwave")))
+    windows = soundscape(6, CALLS, seed=50).reshape(12, -1)
     named = model.presence(windows)[:, :3] >= model.header.thresholds
     assert named[[0, 3, 8]].tolist() == [[0, 0, 0], [0, 1, 1], [1, 0, 0]]
     assert model.has_heard(graph.sources.recordings[0].sound.digest) and not model.has_heard("0")
@@ -85,6 +85,34 @@ def test_a_model_learns_from_bags_which_windows_hold_each_label(study):
         really = ((middles > start) & (middles < end))[bagged]
         assert average_precision_score(really, scores[bagged, graph.labels.index(label)]) > 0.9
     assert Store().get(graph.all_predictions).empty
+
+
+def test_a_blend_that_never_heard_background_gives_a_model_that_opens(study):
+    write_scapes(lambda take: CALLS[: take % 3] + CALLS[take % 3 + 1 :], timed=False)
+    forest = {"feature": "mfcc", "classifier": {"name": "forest", "trees": 3}}
+    graph = study(recipes={"a": LOGISTIC, "b": forest, "it": {"blend": {"a": 1, "b": 1}}})
+    model = load_model(save(refitted(graph, "it"), Path("m.barkwave")))
+    assert model.predict_proba(soundscape(0.5, [])[None]).shape == (1, 3)
+
+
+def test_a_label_that_is_never_absent_is_refused(study):
+    write_scapes(lambda take: [CALLS[0], CALLS[1 + take % 2]], timed=False)
+    with pytest.raises(BarkwaveError, match="needs sound without it"):
+        clean_scores(study())
+
+
+def test_long_background_does_not_lengthen_whole_clips(study):
+    record(Path("data/calls/background/a.wav"), soundscape(12, []))
+    graph = study(corpus="data/calls", clips={"seconds": "whole"})
+    assert graph.framing.seconds == 3 and (graph.table["label"] == "background").sum() == 4
+    with pytest.raises(BarkwaveError, match=r"clips\.hop"):
+        study(corpus="data/calls", clips={"seconds": "whole", "hop": 1e-9})
+
+
+def test_a_table_among_the_noise_is_named(study):
+    Path("data/noise/hiss/take.txt").write_text("1\t2\towl\n")
+    with pytest.raises(BarkwaveError, match=r"noise\.test: hiss/take\.wav has a table"):
+        study(corpus="data/calls")
 
 
 def test_one_species_and_background_make_a_study(study):

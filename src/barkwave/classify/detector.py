@@ -3,6 +3,7 @@
 A detector's classes are the labels' numbers, and then one for the background if it heard any.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -10,7 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from barkwave.classify.base import Classifier
-from barkwave.core.truth import SOMEWHERE, UNKNOWN, Truth, best_of_bags
+from barkwave.classify.blend import FLOOR
+from barkwave.core.truth import ABSENT, SOMEWHERE, UNKNOWN, Truth, best_of_bags
+from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats
 
 Arrays = dict[str, NDArray[Any]]
@@ -54,17 +57,23 @@ class OneAgainstRest(Classifier):
         self.make = make
 
     def fit(self, X: Floats, y: Truth, **extras: Any) -> Self:
+        if not (y.state == ABSENT).any(axis=0).all():
+            raise BarkwaveError(
+                "a label may be in every training window, and this classifier needs sound "
+                "without it too. Add `background` recordings, or name a `noise.train`."
+            )
         labels = y.state.shape[1]
-        self.classes_ = np.arange(labels + 1)
+        self.classes_ = np.arange(labels + y.heard[:, -1].any())
         self._models = [self._fit_one(X, y, label, extras) for label in range(labels)]
         return self
 
     def presence(self, X: ArrayLike) -> Floats:
         each = np.column_stack([model.presence(X)[:, -1] for model in self._models])
-        return np.column_stack([each, 1 - each.max(axis=1)]).astype(np.float32)
+        with_background = np.column_stack([each, 1 - each.max(axis=1)])
+        return with_background[:, : len(self.classes_)].astype(np.float32)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        scores = self.presence(X)
+        scores = np.maximum(self.presence(X), FLOOR)
         return scores / scores.sum(axis=1, keepdims=True)
 
     def learned(self) -> Arrays:
@@ -76,11 +85,11 @@ class OneAgainstRest(Classifier):
 
     def restore(self, arrays: Arrays) -> Self:
         self.classes_ = arrays["classes_"]
-        own: dict[int, Arrays] = {label: {} for label in range(len(self.classes_) - 1)}
+        own: dict[int, Arrays] = defaultdict(dict)
         for path in arrays.keys() - {"classes_"}:
             _, label, name = path.split("/", 2)
             own[int(label)][name] = arrays[path]
-        self._models = [self.make().restore(each) for each in own.values()]
+        self._models = [self.make().restore(own[label]) for label in range(len(own))]
         return self
 
     def _fit_one(self, X: Floats, truth: Truth, label: int, extras: dict[str, Any]) -> Any:

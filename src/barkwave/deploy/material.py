@@ -12,7 +12,7 @@ from barkwave.deploy.choice import Names
 from barkwave.deploy.model import Model
 from barkwave.deploy.trial import Scenes
 from barkwave.errors import BarkwaveError, about
-from barkwave.study.sources import CLEAN
+from barkwave.study.sources import CLEAN, require_scenes
 
 LEARNED = "the model learned from it"
 
@@ -50,12 +50,11 @@ class Material:
         """A subfolder is a scene. Its sounds are in a study's order."""
         sounds: dict[str, dict[str, Sound]] = defaultdict(dict)
         with about("--noise"):
-            for each in self._unheard([folder], None):
-                if each.label is None:
-                    raise BarkwaveError("give a subfolder a scene, without annotations.")
+            require_scenes(recordings := self._unheard([folder], None))
+            for each in recordings:
                 if each.label in (CLEAN, "mean"):
                     raise BarkwaveError(f"tables have a row {each.label!r}; rename that scene.")
-                sounds[each.label][each.sound.digest] = each.sound
+                sounds[str(each.label)][each.sound.digest] = each.sound
         return tuple((name, tuple(own[key] for key in sorted(own))) for name, own in sounds.items())
 
     def _unheard(self, sources: Sequence[Path], label_column: str | None) -> list[Recording]:

@@ -31,8 +31,7 @@ def report_job(jobs: Jobs, subject: str) -> Job:
         shown_versions(graph),
         about(graph, graph.recipes, graph.conditions),
         [member.methods for recipe in graph.recipes.values() for member, _ in recipe.members],
-        [(each.sound, each.group) for each in graph.sources.background],
-        [(each.path, each.tags) for each in graph.sources.recordings if each.tags],
+        graph.sources.for_detectors,
         graph.sources.facts,
         graph.skipped,
     ]

@@ -25,6 +25,7 @@ from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.code import files_behind
 from barkwave.study.detection import Detection
 from barkwave.study.detectors import Detectors
+from barkwave.study.limits import clip_seconds
 from barkwave.study.params import DEMO, MAX_CLIP_SAMPLES, Study
 from barkwave.study.recipe import AnyRecipe, Recipe
 from barkwave.study.shards import make_shards, source_key
@@ -260,8 +261,7 @@ class Graph:
     def _framing(self) -> Framing:
         clips, rate = self.study.clips, self.study.sample_rate
         whole = clips.seconds == "whole"
-        longest = max((each.sound.seconds for each in self.sources.recordings), default=0)
-        length = round(rate * (longest if clips.seconds == "whole" else clips.seconds))
+        length = round(rate * clip_seconds(self.study, self.sources.recordings))
         if not 16 <= length <= MAX_CLIP_SAMPLES:
             raise BarkwaveError(
                 f"clips.seconds: a clip of {length / rate:g} s is outside the "

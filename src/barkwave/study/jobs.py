@@ -152,8 +152,9 @@ class Jobs:
             return []
         graph = self.graph
         noises = graph.signals.noises(graph.sources.training_noise)
-        parts = noise_parts(graph.sources, graph.signals, graph.seed)
-        return [self.add("resample", "train", "the training noise", [], lambda: noises, parts)]
+        # Every job that mixes this noise in waits for this one, so its key covers how that is done.
+        uses = noise_parts(graph.sources, graph.signals, graph.seed), graph.study.noise.snr_band
+        return [self.add("resample", "train", "the training noise", [], lambda: noises, uses)]
 
     @cached_property
     def _mix(self) -> list[Job]:
@@ -211,7 +212,8 @@ class Jobs:
         def goals() -> list[Artifact]:
             return [extra.goal(self.graph)]
 
-        inputs, settings = self.needed(extra.after), [extra.name, repr(self.graph.study.paper)]
+        inputs = self.needed(extra.after)
+        settings = [extra.name, repr(self.graph.study.paper), self.graph.sources.for_detectors]
         if extra.new_features:
             chains = [self._chain("features", each) for each in extra.variants]
             # These jobs wait for no fit, so that a new classifier leaves them alone.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from barkwave.corpus.recording import Recording
+from barkwave.corpus.recording import BACKGROUND, Recording
 from barkwave.errors import BarkwaveError
 from barkwave.study.params import MAX_CLIP_SAMPLES, Study
 
@@ -13,10 +13,17 @@ MOST_WINDOWS_A_RECORDING = 2_000_000
 MOST_SAMPLES_A_RECORDING = 1 << 31
 
 
+def clip_seconds(study: Study, recordings: Sequence[Recording]) -> float:
+    """`whole` is the longest recording of calls. Longer background is cut into several clips."""
+    if study.clips.seconds != "whole":
+        return study.clips.seconds
+    return max((each.sound.seconds for each in recordings if each.label != BACKGROUND), default=0)
+
+
 def require_bounded(study: Study, recordings: Sequence[Recording]) -> None:
     """Check the study's own clips, and each recipe's `more_clips`."""
-    clips = study.clips
-    if (seconds := clips.seconds) == "whole":
+    clips, seconds = study.clips, clip_seconds(study, recordings)
+    if clips.seconds == "whole" and all(each.sound.seconds <= seconds for each in recordings):
         return  # Each recording is one clip, whatever the hop.
     if not 16 <= round(seconds * study.sample_rate) <= MAX_CLIP_SAMPLES:
         return  # The graph refuses such a clip, and says what lengths are allowed.

@@ -146,7 +146,7 @@ class _Unit(NamedTuple):
         return np.concatenate([overall[:, None], each], axis=1)
 
     def chance(self) -> float:
-        """A label's prevalence, and a little more if items are few: the first may be right."""
+        """The AP of random scores: a label's prevalence, and a little more where items are few."""
         prevalence = share(self.positives, self.positives + self.negatives)[:, 0]
         others = np.maximum((self.weights > 0).sum(axis=1) - 1, 1)
         luck = np.cumsum(1 / np.arange(2, others.max() + 2))[others - 1] / others

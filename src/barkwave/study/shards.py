@@ -58,6 +58,7 @@ def make_shards(recordings: Iterable[Recording], framing: Framing) -> list[Shard
 
 
 def _clip_count(recording: Recording, framing: Framing) -> int:
+    """The most clips that it can give: `per_recording` for each label, or each set of labels."""
     spare = max(0, recording.sound.seconds * framing.sample_rate - framing.length)
     fitting = 1 + int(spare // framing.hop)
     labels = max(1, len({event.label for event in recording.events}))

@@ -81,6 +81,12 @@ class Sources:
             self.watched += filter(None, [feature.labels_file()])
         return self._heads[key]
 
+    @property
+    def for_detectors(self) -> list[Any]:
+        """The background and the tags: a paper's study uses neither, but its model does."""
+        tags = [(each.path, each.tags) for each in self.recordings if each.tags]
+        return [[(each.sound, each.group) for each in self.background], tags]
+
     def _facts(self) -> Facts:
         if self._study.facts is None:
             return {}
@@ -153,9 +159,16 @@ class Sources:
             )
         else:
             corpus = self._open([place], f"noise.{use}: ")
-        if any(each.label is None for each in corpus.recordings):
-            raise BarkwaveError("noise is a subfolder a scene, or a manifest, without annotations.")
+        require_scenes(corpus.recordings)
         return list(corpus.recordings)
+
+
+def require_scenes(noise: Iterable[Recording]) -> None:
+    for each in (each for each in noise if each.label is None):
+        raise BarkwaveError(
+            f"{each.path} has a table of events, or several labels. A noise recording belongs to "
+            "one scene as a whole: move its table out of the folder, or give it one label."
+        )
 
 
 def _require_apart(noise: list[Recording], others: Iterable[Sound], place: str) -> None:

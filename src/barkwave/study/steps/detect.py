@@ -17,7 +17,7 @@ from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats, Ints
 from barkwave.study.steps.classify import Part, timed
 
-#: Of a long noise, runs of this many consecutive windows are tried.
+#: A long noise is sampled in runs of this many windows, so that neighbours can join into events.
 RUN = 16
 
 

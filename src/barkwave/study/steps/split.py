@@ -57,7 +57,8 @@ def _joined_labels(clips: pd.DataFrame, labellings: Sequence[Labelling], seconds
     for number, rows in clips.groupby("recording").indices.items():
         if (each := labellings[number]).label is None:
             names = sorted({*each.tags, *(e.label for e in each.events)} - {"", BACKGROUND})
-            # The spare label is unknown beside an event that has none.
+            # Even with no names, a window beside an unlabelled event is not background. So one
+            # more column is asked for, under a name that no label can have.
             heard = truth_of(each, starts_s[rows], seconds, [*names, SEPARATOR]).heard
             joined[rows] = [
                 SEPARATOR.join(compress([*names, "", BACKGROUND], row)) for row in heard
