@@ -105,6 +105,15 @@ def test_a_loud_knock_does_not_hide_a_quiet_recordings_windows_from_a_detector()
     assert set(cut.starts / RATE) - {4} == {0, 1, 2, 3}  # the filter rings on into second 4
 
 
+def test_the_few_calls_of_a_long_bag_are_among_its_windows():
+    audio = hiss(300)
+    for second in (7, 100, 211):
+        audio[second * RATE : (second + 1) * RATE] *= 10
+    cut = windows(Held(audio), (), SECOND._replace(detect=True))
+    assert list(cut.starts[cut.weights == 1] / RATE) == [7, 100, 211]
+    assert (len(cut.starts), cut.weights.sum()) == (9, pytest.approx(300))
+
+
 EVENTS = st.lists(
     st.tuples(st.integers(0, 60), st.integers(1, 25), st.sampled_from(["a", "b", "other", ""])),
     max_size=6,

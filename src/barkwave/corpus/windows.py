@@ -1,7 +1,7 @@
 """Which windows of a recording become clips."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,7 +66,7 @@ def windows(sound: Sound, events: tuple[Event, ...] | None, framing: Framing) ->
         # A scan scores quiet windows too, however loud a knock elsewhere in the file is.
         usable = frame.audible(energies, frame.DIGITAL_SILENCE_DB)
         _, states = _states(starts / framing.sample_rate, framing, events or ())
-        weights = _sample(states, usable, framing.per_recording)
+        weights = _sample(states, np.where(usable, energies, 0), framing.per_recording)
     else:
         usable = frame.audible(energies)
         if events is not None:
@@ -113,13 +113,22 @@ def _states(
     return names, truth_of(Labelling(events=events), starts_s, framing.seconds, names).state
 
 
-def _sample(states: States, usable: NDArray[np.bool_], count: int | None) -> NDArray[np.float64]:
-    """Each window's weight, or 0. Of those that hold the same labels, `count` are evenly spread."""
-    weights = usable.astype(float)
+def _sample(states: States, energies: NDArray[Any], count: int | None) -> NDArray[np.float64]:
+    """Each window's weight, or 0. Of those that hold the same labels, `count` are evenly spread.
+
+    Of those with no event, the `count` loudest are taken too: there lie a bag's calls, and the
+    sounds most likely to be mistaken for one.
+    """
+    weights = (energies > 0).astype(float)
+    if count is None:
+        return weights
     kinds, kind_of = np.unique(states == PRESENT, axis=0, return_inverse=True)
-    for number, kind in enumerate(kinds) if count else ():
-        rows = np.flatnonzero(usable & (kind_of == number))
-        if len(rows) > (most := (count or 0) * (1 if kind.any() else MORE_IF_EMPTY)):
+    for number, kind in enumerate(kinds):
+        rows, most = np.flatnonzero(weights * (kind_of == number)), count
+        if not kind.any():
+            rows = np.delete(rows, np.argsort(-energies[rows], kind="stable")[:count])
+            most = (MORE_IF_EMPTY - 1) * count
+        if len(rows) > most:
             weights[rows] = 0
             weights[rows[(2 * np.arange(most) + 1) * len(rows) // (2 * most)]] = len(rows) / most
     return weights
