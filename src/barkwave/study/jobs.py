@@ -188,7 +188,9 @@ class Jobs:
         noise = self.training_noise if is_noisy else []
         scenes = [CLEAN, *self.graph.scenes] if recipe.store_features else [CLEAN]
         jobs, users = [], ", ".join(sharing) if len(sharing) <= 3 else f"{len(sharing)} recipes"
-        for (part_name, title), some, part in self._divide(stage, scenes, method.build().effort):
+        copies = max(each.augment.copies if each.augment else 0 for each in sharing.values())
+        divided = self._divide(stage, scenes, method.build().effort, copies)
+        for (part_name, title), some, part in divided:
             inputs = [*self._within(earlier, some), *noise * (CLEAN in some)]
             goals = partial(self._in_scenes, list(distinct.values()), some)
             title = f"{method.name} for {users}, {title}"
@@ -267,10 +269,12 @@ class Jobs:
                 yield from (graph.signals.features(each, audio) for each in bound)
 
     def _divide(
-        self, stage: Stage, scenes: list[str], effort: int = 1
+        self, stage: Stage, scenes: list[str], effort: int = 1, copies: int = 0
     ) -> Iterator[tuple[tuple[str, str], list[str], tuple[int, int]]]:
         """Each job's names, scenes and part. Small scenes share a job, and large ones have many."""
         sizes = {scene: effort * self._samples(scene) / JOB_SIZE[stage] for scene in scenes}
+        if CLEAN in sizes:  # With the clean clips come their noisy copies to train on.
+            sizes[CLEAN] *= 1 + copies
         count = _count(sum(sizes.values()), len(scenes))
         for some in (group.tolist() for group in np.array_split(scenes, count)):
             name = "all scenes" if count == 1 < len(scenes) else "+".join(some)
