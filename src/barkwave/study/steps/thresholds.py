@@ -25,14 +25,19 @@ Mask = NDArray[np.bool_]
 
 #: Field audio is taken to hold this many windows of noise for each one with a call.
 NOISE_PER_CALL = 4.0
-#: A label that is in this many groups gets the mean of its own threshold and the common one.
+#: For a label that is in this many groups, its own counts weigh as much as the average label's.
 PRIOR_GROUPS = 30
 #: A label's precision is lowered by that of all labels, which counts as this many further windows.
 PRIOR_WINDOWS = 10
 #: A label whose F1 is below this is of no use.
 USEFUL_F1 = 0.25
-#: Thresholds lie in this range, and those for a precision are among this many in it.
-LOWEST, HIGHEST, LEVELS = 1e-3, 1 - 1e-6, 400
+#: Of the false alarms in noise that count against a label, at least this share are its own.
+OWN_NOISE = 0.3
+#: A threshold lies amid those that reach this share of the best F1.
+NEAR_BEST = 0.95
+#: Thresholds are among these levels.
+LOWEST, HIGHEST = 1e-3, 1 - 1e-5
+LEVELS = expit(np.linspace(logit(LOWEST), logit(HIGHEST), 400)).round(7)
 
 
 class Fold(NamedTuple):
@@ -118,13 +123,22 @@ def row(rows: Floats, at: int) -> Floats:
 
 
 def choose(evidence: Evidence) -> Doubles:
-    """Each label's threshold for the best F1, drawn towards that of all labels together."""
-    scores, present = evidence.scores, evidence.states == PRESENT
-    weights = evidence.weights[:, None] * (evidence.states != UNKNOWN)
-    common = logit(best_f1(scores.ravel(), present.ravel(), weights.ravel()))
-    own = logit([best_f1(*each) for each in zip(scores.T, present.T, weights.T, strict=True)])
+    """Each label's threshold for the best F1, from its own counts and the average label's."""
+    present, is_noise = evidence.states == PRESENT, (evidence.clips < 0)[:, None]
     groups = np.array([len(np.unique(evidence.groups[rows])) for rows in present.T])
-    return _rounded_up(expit(common + (own - common) * groups / (groups + PRIOR_GROUPS)))
+    own = (groups / (groups + PRIOR_GROUPS))[:, None]
+
+    def counts(marked: Mask, share: Doubles) -> Doubles:
+        each = _at_or_above(evidence, marked)
+        return share * each + (1 - share) * each.mean(axis=0)
+
+    right, wrong = counts(present, own), counts(~present & ~is_noise, own)
+    # Noise that sounds like one label should raise that label's threshold most.
+    wrong += counts(~present & is_noise, np.maximum(own, OWN_NOISE))
+    f1 = right / np.maximum(right + wrong + right[:, :1], 1e-9)
+    # F1 is flat about its top, so the very best level is mostly chance.
+    plateau = (f1 >= NEAR_BEST * f1.max(axis=1, keepdims=True))[:, 1:]
+    return LEVELS[(plateau.cumsum(axis=1) < plateau.sum(axis=1, keepdims=True) / 2).sum(axis=1)]
 
 
 def best_f1(scores: Floats, present: Mask, weights: Doubles) -> float:
@@ -140,23 +154,23 @@ def best_f1(scores: Floats, present: Mask, weights: Doubles) -> float:
 
 def for_precisions(evidence: Evidence) -> list[list[float | None]]:
     """For each label and each of `PRECISIONS`, the lowest threshold that reaches it, if any."""
-    levels = _rounded_up(expit(np.linspace(logit(LOWEST), logit(HIGHEST), LEVELS)))
-    weights = evidence.weights[:, None] * (evidence.states != UNKNOWN)
-    reached = np.searchsorted(levels, evidence.scores, side="right")
-
-    def at_or_above(counted: Doubles) -> Doubles:
-        columns = zip(reached.T, counted.T, strict=True)
-        counts = np.array([np.bincount(*each, minlength=LEVELS + 1)[1:] for each in columns])
-        return counts[:, ::-1].cumsum(axis=1)[:, ::-1]
-
-    right, said = at_or_above(weights * (evidence.states == PRESENT)), at_or_above(weights)
+    present = evidence.states == PRESENT
+    right, said = (_at_or_above(evidence, each)[:, 1:] for each in (present, np.True_))
     pooled = right.sum(axis=0) / np.maximum(said.sum(axis=0), 1e-9)
     drawn_in = (right + PRIOR_WINDOWS * pooled) / (said + PRIOR_WINDOWS)
     precisions = np.minimum(drawn_in, right / np.maximum(said, 1e-9))
     return [
-        [next(iter(levels[own >= wanted].tolist()), None) for wanted in PRECISIONS]
+        [next(iter(LEVELS[own >= wanted].tolist()), None) for wanted in PRECISIONS]
         for own in precisions
     ]
+
+
+def _at_or_above(evidence: Evidence, marked: Any) -> Doubles:
+    """`(labels, 1 + levels)`: the weight of the marked windows in all, and at each of `LEVELS`."""
+    weights = evidence.weights[:, None] * (marked & (evidence.states != UNKNOWN))
+    columns = zip(np.searchsorted(LEVELS, evidence.scores, side="right").T, weights.T, strict=True)
+    counts = np.array([np.bincount(*each, minlength=len(LEVELS) + 1) for each in columns])
+    return counts[:, ::-1].cumsum(axis=1)[:, ::-1]
 
 
 def _evidence(table: pd.DataFrame, states: States, fold: Fold) -> Evidence:
@@ -180,7 +194,3 @@ def _evidence(table: pd.DataFrame, states: States, fold: Fold) -> Evidence:
 
 def _joined(pieces: Sequence[Evidence]) -> Evidence:
     return Evidence(*map(np.concatenate, zip(*pieces, strict=True)))
-
-
-def _rounded_up(thresholds: Doubles) -> Doubles:
-    return np.minimum(np.ceil(thresholds * 1e6) / 1e6, 1)
