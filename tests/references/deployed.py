@@ -30,7 +30,9 @@ def fold_model(graph, name, path):
     """The model that the study tested on its first fold, as a file."""
     fits = [graph.model(member, fold=0) for member, _ in graph.recipes[name].members]
     halves = np.full(len(graph.labels), 0.5)
-    calibration = Calibration(halves, ((0.5,) * len(PRECISIONS),) * len(halves), halves, halves)
+    calibration = Calibration(
+        halves, ((0.5,) * len(PRECISIONS),) * len(halves), halves, halves, 0 * halves
+    )
     return save(model_file(graph, name, fits, calibration, {}), path)
 
 

@@ -62,6 +62,7 @@ def test_a_wanted_precision_holds_on_new_windows_and_a_guess_reaches_none():
     assert guess[4:] == [None] * 8
 
 
-def test_a_label_that_is_never_found_or_mostly_wrong_is_weak():
-    precision, recall = np.array([[0.8, 0, 0.1, 1], [0.5, 0, 0.9, 0.1]])
-    assert Calibration(precision, [], precision, recall).is_weak.tolist() == [0, 1, 1, 1]
+def test_a_label_that_is_never_found_mostly_wrong_or_only_guessed_is_weak():
+    precision, recall = np.array([[0.8, 0, 0.1, 1, 0.5], [0.5, 0, 0.9, 0.1, 1]])
+    found = Calibration(precision, [], precision, recall, np.array([0.01] * 4 + [0.5]))
+    assert found.is_weak.tolist() == [0, 1, 1, 1, 1]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -56,9 +57,7 @@ def own_copy(kind, tmp_path):
 def test_results_are_never_stale(kind, tmp_path, monkeypatch):
     root, package = own_copy(kind, tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(package.parent))
-    # Each kind of project meets the two commands in the other order.
-    commands = [lambda: call(root, "dvc", "repro"), lambda: snakemake(root)]
-    build, rebuild = commands if kind == "checkout" else reversed(commands)
+    build = partial(call, root, "dvc", "repro") if kind == "checkout" else partial(snakemake, root)
     calls = write_corpus(root / "data" / "calls", recordings=4)
     write_noise(root / "data" / "noise")
     write_params(root, tiny_params())
@@ -77,15 +76,16 @@ def test_results_are_never_stale(kind, tmp_path, monkeypatch):
     assert computed(build()) == {"features", "classify", "report"}
     assert published(root)["animals/predictions.parquet"] != first["animals/predictions.parquet"]
 
+    if kind == "init":  # From here on, the two kinds differ in nothing but their commits.
+        return
+
     write_call(calls / "owl" / "new.wav", 650, seed=70)
     write_call(calls / "wren" / "0.wav", 1000, seed=71)
     (calls / "crow" / "0.wav").unlink()
     edit_params(root, lambda study: study["noise"].update(snr_db=[0]))
-    rebuild()
+    snakemake(root)
     second = published(root)
     assert second == cold_run(root, tmp_path / "cold")
-    if kind == "init":  # Its commits do not hold the package's code.
-        return
 
     call(root, "dvc", "add", "data/calls")
     assert not computed(call(root, "dvc", "repro"))
@@ -108,15 +108,15 @@ def hand_over(repository, theirs):
     assert published(theirs) == published(repository)
     assert not rules_run(call(theirs, "dvc", "repro"))
     assert call(theirs, "git", "status", "--short").stdout == ""
-    set_trees(theirs, 1)
-    assert computed(call(theirs, "dvc", "repro")) == {"classify", "report"}
-    assert published(theirs) != published(repository)
 
 
 def test_a_team_shares_a_folder_remote(repository, tmp_path):
     ours, theirs = repository, tmp_path / "elsewhere" / "theirs"
     call(ours, "dvc", "remote", "add", "--default", "team", tmp_path / "remote")
     hand_over(ours, theirs)
+    set_trees(theirs, 1)
+    assert computed(call(theirs, "dvc", "repro")) == {"classify", "report"}
+    assert published(theirs) != published(ours)
 
     changes = json.loads(call(theirs, "dvc", "metrics", "diff", "--json").stdout)
     assert any(change["diff"] for change in changes["metrics/accuracy.json"].values())

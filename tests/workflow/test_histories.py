@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 
+import pytest
 from projects import (
     call,
     cold_run,
@@ -100,6 +101,7 @@ class History:
         call(self._root, "barkwave", "prune")
 
 
+@pytest.mark.xdist_group("histories")  # They share a first commit, and cold runs.
 def test_any_history_ends_as_a_cold_run(seed, tmp_path, tmp_path_factory):
     if not (first := tmp_path_factory.getbasetemp() / "first commit").exists():
         create_project(first / "project")

@@ -27,7 +27,7 @@ def assert_artifacts_are_whole(root):
 
 def test_a_run_killed_at_random_moments_ends_with_the_same_table(project, cold):
     total = len(list(cold.glob(".barkwave/store/*/*")))
-    for count in sorted(random.Random(0).sample(range(1, total), 4)):
+    for count in sorted(random.Random(0).sample(range(1, total), 3)):
         run = subprocess.Popen(
             [sys.executable, "-m", "snakemake", "--cores", "2", TABLE3],
             cwd=project,

@@ -29,8 +29,8 @@ NOISE_PER_CALL = 4.0
 PRIOR_GROUPS = 30
 #: A label's precision is lowered by that of all labels, which counts as this many further windows.
 PRIOR_WINDOWS = 10
-#: A label whose F1 is below this is of no use.
-USEFUL_F1 = 0.25
+#: A label is of no use unless its F1 goes this share of the way from a guess's to 1.
+USEFUL_GAIN = 0.25
 #: Of the false alarms in noise that count against a label, at least this share are its own.
 OWN_NOISE = 0.3
 #: A threshold lies amid those that reach this share of the best F1.
@@ -70,10 +70,14 @@ class Calibration(NamedTuple):
     precision_thresholds: list[list[float | None]]
     precision: Doubles
     recall: Doubles
+    #: The share of windows that hold it, which is the precision of naming them all.
+    prevalence: Doubles
 
     @property
     def is_weak(self) -> Mask:
-        return 2 * self.precision * self.recall <= USEFUL_F1 * (self.precision + self.recall)
+        f1 = 2 * self.precision * self.recall / np.maximum(self.precision + self.recall, 1e-9)
+        guess = 2 * self.prevalence / (1 + self.prevalence)
+        return f1 <= guess + USEFUL_GAIN * (1 - guess)
 
     def summary(self, labels: Sequence[str]) -> dict[str, Any]:
         """How the thresholds do on the windows that chose them, in percent."""
@@ -95,7 +99,8 @@ def calibrate_all(table: pd.DataFrame, states: States, folds: Sequence[Fold]) ->
     precision, recall = (
         found / np.maximum(each.sum(axis=0), 1e-9) for each in (named, weights * present)
     )
-    return Calibration(thresholds, for_precisions(evidence), precision, recall)
+    prevalence = (weights * present).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
+    return Calibration(thresholds, for_precisions(evidence), precision, recall, prevalence)
 
 
 def crossed(table: pd.DataFrame, states: States, folds: Sequence[Fold]) -> Floats:
