@@ -18,7 +18,7 @@ from barkwave.study.recipe import Augment, Recipe
 from barkwave.study.shards import Shard, source_key
 from barkwave.study.signals import Audio
 from barkwave.study.steps import detect
-from barkwave.study.training import NOISE_CLIPS, Fit, Training
+from barkwave.study.training import Fit, Training
 
 #: Without a noisy copy, a recipe that trains on clean clips would call all noisy sound background.
 NOISY_COPY = Augment(copies=1, snr_db=(0.0, 20.0))
@@ -78,11 +78,7 @@ class Detectors(Training):
             )
             examples.append((audio, truth))
         held = [(self._signals.clean(shard), truth) for shard, truth in self._truths(validation)]
-        noise = None
-        if classifier.takes_noise:
-            heard = [each for part in parts for each in self.noise_parts[part]]
-            alone = self._signals.noise_alone(heard, NOISE_CLIPS, "training noise")
-            noise = self._signals.features(recipe, alone)
+        heard = [each for part in parts for each in self.noise_parts[part]]
         fitted = artifact(
             "classify",
             detect.fit,
@@ -90,7 +86,7 @@ class Detectors(Training):
             classifier=recipe.classifier,
             training=self._examples(recipe, examples),
             validation=self._examples(recipe, held),
-            noise=noise,
+            noise=self._noise(recipe, heard) if classifier.takes_noise else None,
             start=self._start(recipe),
         )
         return Fit(recipe, fitted, training, validation, len(self.labels))

@@ -112,7 +112,7 @@ class Sources:
     def _open(self, places: Sequence[str], prefix: str, **options: Any) -> Corpus:
         paths = [Path(place).expanduser() for place in places]
         index = INDEX / digest(str(paths[0].resolve()))
-        corpus = open_corpus(paths[0] if len(paths) == 1 else paths, index=index, **options)
+        corpus = open_corpus(paths, index=index, **options)
         self.watched += [*paths, *corpus.sources]
         self.skipped += [Skipped(prefix + each.path, each.reason) for each in corpus.skipped]
         return corpus

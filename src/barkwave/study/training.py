@@ -83,10 +83,6 @@ class Training:
         if classifier.takes_validation:
             training, validation = self.hold_out(side)
         self._require_each_label(training)
-        noise = None
-        if classifier.takes_noise:
-            alone = self._signals.noise_alone(self.noises, NOISE_CLIPS, "training noise")
-            noise = self._signals.features(recipe, alone)
         fitted = artifact(
             "classify",
             classify.fit,
@@ -97,10 +93,15 @@ class Training:
                 Part(self._signals.features(recipe, self._signals.clean(shard)), rows, labels)
                 for shard, rows, labels in self._by_shard(validation)
             ],
-            noise=noise,
+            noise=self._noise(recipe, self.noises) if classifier.takes_noise else None,
             start=self._start(recipe),
         )
         return Fit(recipe, fitted, training, validation)
+
+    def _noise(self, recipe: Recipe, noises: list[Artifact]) -> Artifact:
+        """The features of noise alone, for a classifier that mixes it in as it learns."""
+        alone = self._signals.noise_alone(noises, NOISE_CLIPS, "training noise")
+        return self._signals.features(recipe, alone)
 
     def _start(self, recipe: Recipe) -> tuple[Any, ...] | None:
         head = self._sources.head(recipe)
@@ -136,7 +137,7 @@ class Training:
             yield self._shards[shard], rows["row"].to_numpy(), codes
 
     def _more_shards(self, recipe: Recipe, training: Mask) -> tuple[list[Shard], list[Recording]]:
-        """Further windows, and the recordings whose may be used: those of groups that only train.
+        """Further windows, and the recordings that may give them: those of groups that only train.
 
         Under `by: clip` there are none, as they would overlap test clips.
         """
