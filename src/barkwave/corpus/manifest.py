@@ -13,21 +13,21 @@ from barkwave.corpus.draft import Draft, Item, Mark, Tag, labels_in
 from barkwave.corpus.folders import Listing, loosely
 from barkwave.corpus.recording import BACKGROUND, Event, Skipped
 from barkwave.corpus.spelling import some
-from barkwave.corpus.table import NoSuchColumn, Row, Table, clean, column_key, is_blank, read_table
+from barkwave.corpus.table import (
+    PATH_HEADINGS,
+    NoSuchColumn,
+    Row,
+    Table,
+    clean,
+    column_key,
+    is_blank,
+    read_table,
+)
 from barkwave.corpus.ticks import Ticks, events_of, find_ticks
 from barkwave.corpus.times import Times, find_times, time_columns
 from barkwave.errors import BarkwaveError
 
 MANIFEST = "manifest.csv"
-PATH_HEADINGS = (
-    "path",
-    "file path",
-    "file name",
-    "file",
-    "audio file",
-    "audio path",
-    "sound files",
-)
 GROUP_HEADINGS = ("group", "groups", "group id")
 SITE_HEADINGS = ("site", "sites", "site id", "site name", "site code")
 _NUMBERED = re.compile(r"(\d{1,9})([.,]0*)?")

@@ -15,7 +15,16 @@ from barkwave.corpus.numbers import decimal_marks, require_certain, to_number
 from barkwave.errors import BarkwaveError
 
 MOST_BYTES = 500_000_000
-_SEPARATORS = "\t,;|"
+SEPARATORS = "\t,;|"
+PATH_HEADINGS = (
+    "path",
+    "file path",
+    "file name",
+    "file",
+    "audio file",
+    "audio path",
+    "sound files",
+)
 _TITLE_LINES = 50
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f\u200b\ufeff]")
 
@@ -93,7 +102,7 @@ def find_header(text: str, headings: Collection[str]) -> tuple[int, str] | None:
     keys = {column_key(heading) for heading in headings}
     found = []
     for above, line in enumerate(islice(io.StringIO(text), _TITLE_LINES)):
-        for separator in _SEPARATORS:
+        for separator in SEPARATORS:
             cells = [cell for cell in line.split(separator) if cell.strip()]
             if keys.intersection(map(column_key, cells)):
                 found.append((len(cells) == 1, above, -len(cells), separator))
@@ -112,12 +121,17 @@ def read_table(path: Path, headings: Collection[str]) -> Table:
             f"{path} needs a header row with a column named {next(iter(headings))!r}, "
             "its columns set apart by commas, semicolons or tabs."
         )
-    (_, columns), *body = _split(path, text, *header)
+    return table_under(path, text, *header)
+
+
+def table_under(path: Path, text: str, above: int, separator: str) -> Table:
+    """The table whose header has `above` lines of `text` before it."""
+    (_, columns), *body = _split(path, text, above, separator)
     rows = []
     for line, cells in body:
         if any(cells[len(columns) :]):
-            quote = f"Put quotes around any cell that holds {header[1]!r}"
-            cure = "Take the tabs out of its cells" if header[1] == "\t" else quote
+            quote = f"Put quotes around any cell that holds {separator!r}"
+            cure = "Take the tabs out of its cells" if separator == "\t" else quote
             raise BarkwaveError(
                 f"{path}, line {line}: {len(cells)} cells under {len(columns)} headings. {cure}."
             )

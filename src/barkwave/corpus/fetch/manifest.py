@@ -7,8 +7,8 @@ from pathlib import Path, PureWindowsPath
 from barkwave.core.files import atomically
 from barkwave.core.spreadsheet import as_text, delimited
 from barkwave.corpus.fetch.client import printable
-from barkwave.corpus.manifest import GROUP_HEADINGS, MANIFEST, PATH_HEADINGS
-from barkwave.corpus.table import Table, find_header, read_table, read_text
+from barkwave.corpus.manifest import GROUP_HEADINGS, MANIFEST
+from barkwave.corpus.table import PATH_HEADINGS, Table, find_header, read_table, read_text
 
 # A study accepts these other headings too. Adding a column of ours would hide the user's.
 _HEADINGS = {"path": PATH_HEADINGS, "group": GROUP_HEADINGS}

@@ -1,0 +1,190 @@
+"""The file of a survey's verdicts: reading it, adding to it and undoing.
+
+Rows are appended, so that a verdict is quick to save and git can merge two copies by keeping the
+lines of both. Such a merge may repeat the header, and each row is read by the one above it.
+"""
+
+import codecs
+import csv
+import io
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from barkwave.core.files import PARTIAL, atomically
+from barkwave.core.spreadsheet import delimited
+from barkwave.corpus.excerpts import excerpt_files, save_excerpt
+from barkwave.corpus.table import (
+    PATH_HEADINGS,
+    SEPARATORS,
+    column_key,
+    read_text,
+    table_under,
+)
+from barkwave.corpus.verdict_rows import FOLDER, Verdict, cells_of, columns_of, verdict_in
+from barkwave.errors import BarkwaveError
+
+if TYPE_CHECKING:
+    from barkwave.audio.read import Audio
+
+__all__ = ["Verdict", "add_verdict", "read_verdicts", "verdicts_file", "withdraw_verdict"]
+
+_FOR_GIT = {".gitattributes": "*.csv merge=union", ".gitignore": f".*.lock\n.*{PARTIAL}"}
+_PATH_KEYS = {column_key(heading) for heading in PATH_HEADINGS}
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+
+
+def verdicts_file(survey: str) -> Path:
+    """Relative to the project."""
+    return Path(FOLDER, f"{survey}.csv")
+
+
+def read_verdicts(file: Path) -> list[Verdict]:
+    """One verdict for each span and label, oldest first. See `settled` for contrary rows."""
+    return settled([verdict for _, verdict in _rows(file) if verdict])
+
+
+def settled(verdicts: list[Verdict]) -> list[Verdict]:
+    """The latest answer to each question. Contrary ones that no time orders come to `unsure`.
+
+    A span that was ever drawn for measuring stays in that sample, so it never trains.
+    """
+    asked = defaultdict(list)
+    for verdict in verdicts:
+        asked[verdict.key].append(verdict)
+    standing = []
+    for own in asked.values():
+        if len(own) == 1:
+            standing += own
+            continue
+        own.sort(key=lambda each: (each.time or _LONG_AGO, repr(each)))
+        last = own[-1]
+        agreed = {each.verdict for each in own if each.time in (None, last.time)} == {last.verdict}
+        drawn = [each for each in own if each.purpose == "measure"] or own
+        answer = last.verdict if agreed else "unsure"
+        standing.append(drawn[-1]._replace(verdict=answer, time=last.time))
+    return sorted(standing, key=lambda each: (each.time or _LONG_AGO, each.key))
+
+
+def add_verdict(file: Path, verdict: Verdict, audio: "Audio") -> None:
+    """Save a verdict, and an excerpt of `audio`, its recording. Both are on disk on return."""
+    with _locked(file):
+        for name, lines in _FOR_GIT.items():
+            if not (file.parent / name).exists():
+                _write(file.parent / name, f"{lines}\n".encode())
+        if not file.exists() or not file.stat().st_size:
+            # Without the mark, Excel garbles names that are not English.
+            _write(file, codecs.BOM_UTF8 + delimited(Verdict._fields).encode())
+        save_excerpt(file, verdict, audio)
+        row = _new_row(file, verdict)
+        with file.open("ab") as out:
+            out.write(row.encode())
+            out.flush()
+            os.fsync(out.fileno())
+
+
+def withdraw_verdict(file: Path, verdict: Verdict) -> None:
+    """Take out the last row that gave this verdict, so that any earlier one stands again."""
+    with _locked(file):
+        rows = [(lines, each) for lines, each in _rows(file) if each]
+        same_span = [(lines, each) for lines, each in rows if each.span == verdict.span]
+        given = [
+            lines
+            for lines, each in same_span
+            if (each.key, each.verdict) == (verdict.key, verdict.verdict)
+        ]
+        if not given:
+            return
+        kept = file.read_bytes().splitlines(keepends=True)
+        del kept[given[-1]]
+        _write(file, b"".join(kept))
+        if len(same_span) == 1:
+            for excerpt in excerpt_files(file, verdict):
+                excerpt.unlink(missing_ok=True)
+
+
+@contextmanager
+def _locked(file: Path) -> Iterator[None]:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(file.with_name(f".{file.name}.lock")):
+            yield
+    except OSError as error:
+        raise BarkwaveError(
+            f"{file} cannot be written: {error.strerror}. Close it in any spreadsheet, "
+            "and check that its disk has room."
+        ) from None
+
+
+def _write(file: Path, content: bytes) -> None:
+    with atomically(file.resolve()) as out:
+        out.write(content)
+
+
+def _separator_of_header(line: str) -> str | None:
+    """None unless the line is a header."""
+    if "verdict" in line.lower():
+        for separator in SEPARATORS:
+            keys = set(map(column_key, line.split(separator)))
+            if "verdict" in keys and keys & _PATH_KEYS:
+                return separator
+    return None
+
+
+def _no_header(file: Path) -> BarkwaveError:
+    return BarkwaveError(
+        f"{file} needs a header row with the columns path, start_s, end_s, label and verdict."
+    )
+
+
+def _rows(file: Path) -> Iterator[tuple[slice, Verdict | None]]:
+    """Each row's lines, counted from 0, and its verdict."""
+    lines = list(io.StringIO(read_text(file).replace("\ufeff", ""))) if file.exists() else []
+    headers = {at: mark for at, line in enumerate(lines) if (mark := _separator_of_header(line))}
+    if not headers and "".join(lines).strip():
+        raise _no_header(file)
+    for first, end in pairwise([*headers, len(lines)]):
+        table = table_under(file, "\n" * first + "".join(lines[first:end]), first, headers[first])
+        columns = columns_of(table)
+        for row in table.rows:
+            last = row.line + sum(cell.count("\n") for cell in row.cells)
+            yield slice(row.line - 1, last), verdict_in(table, columns, row)
+
+
+def _new_row(file: Path, verdict: Verdict) -> str:
+    """The text to append, laid out as the file's last header is. That gains any column it lacks."""
+    content = file.read_bytes()
+    start, header, separator = _last_header(file, content)
+    below = content[start + len(header.encode()) :][:2000]
+    ending = "\r\n" if below.startswith(b"\r\n") else "\n"
+    table = table_under(file, header.lstrip("\ufeff"), 0, separator)
+    columns, count = columns_of(table), len(table.columns)
+    if lacking := [name for name in Verdict._fields if name not in columns]:
+        at = start + len(header.encode())
+        _write(file, content[:at] + separator.join(["", *lacking]).encode() + content[at:])
+        columns |= {name: count + at for at, name in enumerate(lacking)}
+    commas = separator != "," and re.search(rb"[;\t]-?\d+,\d+[;\t]", below)
+    cells = [""] * (count + len(lacking))
+    for name, text in cells_of(verdict, "," if commas else ".").items():
+        cells[columns[name]] = text
+    return ending * (not content.endswith(b"\n")) + delimited(cells, separator, ending)
+
+
+def _last_header(file: Path, content: bytes) -> tuple[int, str, str]:
+    """Its place, its text and its separator, found without reading each row."""
+    start = len(content)
+    while (at := max(content.rfind(word, 0, start) for word in (b"erdict", b"ERDICT"))) >= 0:
+        start = max(content.rfind(ending, 0, at) for ending in (b"\n", b"\r")) + 1
+        line = content[start : start + csv.field_size_limit()].splitlines()[0]
+        header = line.decode(errors="replace")
+        if separator := _separator_of_header(header):
+            return start, header, separator
+    raise _no_header(file)
