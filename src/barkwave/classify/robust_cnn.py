@@ -81,6 +81,15 @@ class RobustCNN(Network):
             scores[:, :-1] *= 1 - scores[:, -1:]
         return scores
 
+    def described(self, X: ArrayLike) -> tuple[Floats, Floats]:
+        """`presence`, and the network's embedding of each clip: what its dense layer is given."""
+        from barkwave.classify.neural.robust_net import DENSE
+
+        given: list[Floats] = []
+        dense = list(self._module.children())[DENSE]
+        with dense.register_forward_pre_hook(lambda _, x: given.append(x[0].float().cpu().numpy())):
+            return self.presence(X), np.concatenate(given)
+
     def _images(self, X: ArrayLike) -> Floats:
         images = super()._images(X)
         if images.min() < 0:

@@ -115,6 +115,9 @@ class Header(Section):
         length = self.clips.length
         return min(length, max(1, round((self.span or length) * (1 - overlap))))
 
+    def framing(self, overlap: float) -> Framing:
+        return self.clips.framing._replace(hop=self.hop(overlap))
+
     def labels_above(self, nyquist_hz: float) -> tuple[str, ...] | None:
         """The labels that have most of their energy above a recording's Nyquist frequency.
 

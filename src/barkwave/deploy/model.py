@@ -1,12 +1,13 @@
 """A saved model, rebuilt from the same estimators that its study tested."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,16 +16,30 @@ from barkwave.audio.prepare import apply_recipe
 from barkwave.audio.resample import resampled_length
 from barkwave.classify.blend import blend, trusted
 from barkwave.classify.detector import EACH, restored
+from barkwave.core.method import Method
 from barkwave.deploy.container import SOUNDS, Contents, read_contents, short_digest
 from barkwave.deploy.header import Member
 from barkwave.errors import BarkwaveError, MissingExtraError
 from barkwave.hints import Floats
+from barkwave.study.artifact import identity
+from barkwave.study.code import code_digest
 from barkwave.study.recipe import built, require_savable
 from barkwave.study.schema import method
 
 #: The most values in one clip's features, and in a batch of them.
 MOST_VALUES = 1 << 26
+#: A survey keeps a member's features if a window has at most this many, and else its scores.
+MOST_KEPT = 4096
 _ONE_LABEL = rf"{EACH}/\d+/classes_"
+
+
+class _Built(NamedTuple):
+    """A member's estimators."""
+
+    transformers: list[Any]
+    classifier: Any
+    #: The enhancer, if any, the feature and the classifier.
+    methods: list[Method]
 
 
 def load_model(path: Path | str) -> "Model":
@@ -66,29 +81,96 @@ class Model:
         """Whether it learned from the recording with this SHA-256. Format 1 cannot tell."""
         return short_digest(digest) in self._arrays.get(SOUNDS, ())
 
+    @cached_property
+    def embedding(self) -> tuple[int, int] | None:
+        """The member whose `kept` values best describe a window, and the first such column."""
+        numbers = range(len(self._members))
+        small = [(n, 0) for n in numbers if self._keeps_features(n)]
+        pretrained = [e for e in small if self.header.members[e[0]].feature["name"] == "embedding"]
+        networks = [
+            (n, len(self.header.classes))
+            for n in numbers
+            if hasattr(self._members[n].classifier, "described")
+        ]
+        return next(iter(pretrained + networks + small), None)
+
+    def kept(self, number: int, clips: Floats) -> Floats:
+        """What to keep of one member's work, so that `presence_from` needs no audio."""
+        classifier, pieces = self._members[number].classifier, []
+        for rows in self._features(number, clips):
+            if self._keeps_features(number):
+                pieces.append(rows.reshape(len(rows), -1))
+            elif self._embeds(number):
+                pieces.append(np.hstack(classifier.described(rows)))
+            else:
+                pieces.append(classifier.presence(rows))
+        return np.concatenate(pieces, dtype=np.float32)
+
+    @cached_property
+    def kept_widths(self) -> list[int]:
+        silence = np.zeros((1, self.header.clips.length), np.float32)
+        return [self.kept(number, silence).shape[1] for number in range(len(self._members))]
+
+    def kept_identity(self, number: int) -> Any:
+        """All that decides `kept` but the clips. Features do not depend on what was learned."""
+        member, methods = self.header.members[number], self._members[number].methods
+        if self._keeps_features(number):
+            return identity([member.sample_rate, member.normalise, methods[:-1]])
+        learned = dict(sorted(self._learned(number).items()))
+        return identity(
+            [member.sample_rate, member.normalise, methods, learned, self._embeds(number)]
+        )
+
+    @property
+    def code(self) -> list[str]:
+        """Digests of the code that `presence_from` runs."""
+        classifiers = (each.methods[-1].place.partition(":")[0] for each in self._members)
+        return list(map(code_digest, [blend.__module__, restored.__module__, *classifiers]))
+
+    def presence_from(self, kept: Sequence[Floats]) -> Floats:
+        """`presence`, from each member's `kept` values."""
+        scores = []
+        for number, (member, values) in enumerate(zip(self.header.members, kept, strict=True)):
+            if self._keeps_features(number):
+                rows = values.reshape(-1, *member.input_shape)
+                values = self._members[number].classifier.presence(rows)
+            scores.append(np.asarray(values[:, : len(self.header.classes)], np.float32))
+        return blend(scores, self._weights, presence=True)
+
+    def _keeps_features(self, number: int) -> bool:
+        is_small = prod(self.header.members[number].input_shape) <= MOST_KEPT
+        return is_small and not self._members[number].classifier.is_network
+
+    def _embeds(self, number: int) -> bool:
+        return self.embedding is not None and self.embedding[0] == number
+
     def _scores(self, clips: ArrayLike, presence: bool) -> Floats:
+        scores = []
+        for number, (_, classifier, _) in enumerate(self._members):
+            score = classifier.presence if presence else classifier.predict_proba
+            pieces = list(map(score, self._features(number, clips)))
+            scores.append(np.concatenate(pieces, dtype=np.float32))
+        return blend(scores, self._weights, presence)
+
+    def _features(self, number: int, clips: ArrayLike) -> Iterator[Floats]:
+        """A member's features, a batch at a time."""
         audio, cut = np.asarray(clips, np.float32), self.header.clips
         if audio.shape[1:] != (cut.length,) or not len(audio):
             raise BarkwaveError(
                 f"The model takes one or more clips of {cut.length} samples at {cut.sample_rate} "
                 f"Hz, not an array {audio.shape}."
             )
-        scores = []
-        for member, (transformers, classifier) in zip(
-            self.header.members, self._members, strict=True
-        ):
-            step, pieces = MOST_VALUES // prod(member.input_shape), []
-            for batch in np.split(audio, range(step, len(audio), step)):
-                rows = apply_recipe(
-                    batch, cut.sample_rate, member.sample_rate, member.normalise, transformers
-                )
-                pieces.append((classifier.presence if presence else classifier.predict_proba)(rows))
-            scores.append(np.concatenate(pieces, dtype=np.float32))
-        return blend(scores, self._weights, presence)
+        member, transformers = self.header.members[number], self._members[number].transformers
+        step = MOST_VALUES // prod(member.input_shape)
+        for batch in np.split(audio, range(step, len(audio), step)):
+            yield apply_recipe(
+                batch, cut.sample_rate, member.sample_rate, member.normalise, transformers
+            )
 
-    def _rebuild(self, number: int, member: Member) -> tuple[list[Any], Any]:
-        parts = ["enhancer", "feature"] if member.enhancer else ["feature"]
-        transformers = [self._estimator(number, member, part) for part in parts]
+    def _rebuild(self, number: int, member: Member) -> _Built:
+        parts = ["enhancer"] * bool(member.enhancer) + ["feature", "classifier"]
+        methods = [self._method(number, member, part) for part in parts]
+        transformers = list(map(built, methods[:-1]))
         cut = self.header.clips
         samples = resampled_length(cut.length, cut.sample_rate, member.sample_rate)
         shape = tuple(transformers[-1].shape(samples))
@@ -100,9 +182,7 @@ class Model:
         binary = (array for name, array in learned.items() if re.fullmatch(_ONE_LABEL, name))
         if not all(np.array_equal(classes, [0, 1]) for classes in binary):
             raise ValueError("the classifier of one label should have the classes 0 and 1")
-        return transformers, restored(
-            partial(self._estimator, number, member, "classifier"), learned
-        )
+        return _Built(transformers, restored(partial(built, methods[-1]), learned), methods)
 
     def _learned(self, number: int) -> dict[str, Any]:
         prefix = f"{number}/learned/"
@@ -112,8 +192,8 @@ class Model:
             if name.startswith(prefix)
         }
 
-    def _estimator(self, number: int, member: Member, part: str) -> Any:
-        """Rebuild one method from its name, with settings checked as in `params.yaml`."""
+    def _method(self, number: int, member: Member, part: str) -> Method:
+        """One method from its name, with settings checked as in `params.yaml`."""
         settings = getattr(member, part)
         require_savable(part, str(settings.get("name")))
         if self.header.version == 1 and settings["name"] == "embedding":
@@ -124,10 +204,8 @@ class Model:
             for name, value in found.settings.items()
             if isinstance(value, Path)
         }
-        return built(
-            replace(found, settings=found.settings | files).given(
-                sample_rate=member.sample_rate, input_shape=member.input_shape, seed=member.seed
-            )
+        return replace(found, settings=found.settings | files).given(
+            sample_rate=member.sample_rate, input_shape=member.input_shape, seed=member.seed
         )
 
     def _unpack(self, array: str, suffix: str) -> Path:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -42,6 +42,10 @@ class Opened:
     def identity(self) -> str:
         """Another card's file has another, even at the same path and with the same times."""
         return digest(self.found.real, self.digest)
+
+    @property
+    def size(self) -> int:
+        return self.found.size
 
     def is_unchanged(self) -> bool:
         with suppress(OSError):
@@ -83,7 +87,7 @@ def find_recordings(paths: Sequence[Path]) -> tuple[list[Found], list[Skipped]]:
 
 
 def open_in_waves(
-    found: Sequence[Found], ledger: Ledger, cores: int
+    found: Sequence[Found | Opened], ledger: Ledger, cores: int
 ) -> Generator[list[Opened | Skipped]]:
     """Open the files a wave at a time, and the next wave while this one is being scanned.
 
@@ -91,14 +95,16 @@ def open_in_waves(
     """
     form, code = TypeAdapter(tuple[Audio, str]), installation_digest()
 
-    def begin(each: Found) -> Future[Opened] | Opened:
+    def begin(each: Found | Opened) -> Future[Opened] | Opened:
+        if isinstance(each, Opened):
+            return each
         with suppress(OSError):
             stamp = stamp_of(each.real)
             if known := ledger.recall(digest(code, each.shown.absolute(), stamp)):
                 return Opened(each, *form.validate_json(known), stamp)
         return pool.submit(_open, each)
 
-    def end(each: Found, begun: Future[Opened] | Opened) -> Opened | Skipped:
+    def end(each: Any, begun: Future[Opened] | Opened) -> Opened | Skipped:
         if isinstance(begun, Opened):
             return begun
         try:
@@ -127,7 +133,7 @@ def _open(found: Found) -> Opened:
     return Opened(found, audio, digest_of(found.real), stamp)
 
 
-def _waves(found: Sequence[Found], cores: int) -> Iterator[Sequence[Found]]:
+def _waves(found: Sequence[Found | Opened], cores: int) -> Iterator[Sequence[Found | Opened]]:
     first = size = 0
     for last, each in enumerate(found, 1):
         size += each.size

@@ -1,6 +1,6 @@
 """Every label's score in every window of some recordings, computed once and kept in a ledger."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import accumulate
@@ -16,7 +16,7 @@ from barkwave.corpus.recording import Skipped
 from barkwave.deploy.container import read_contents
 from barkwave.deploy.ledger import Ledger
 from barkwave.deploy.recordings import Found, Opened, open_in_waves
-from barkwave.deploy.sliding import Sliding
+from barkwave.deploy.sliding import Sliding, channels_of
 from barkwave.deploy.worker import SCORE, Block, ModelFile, in_workers, score_block
 from barkwave.hints import Floats, Positive
 from barkwave.study.code import digest, installation_digest
@@ -24,6 +24,8 @@ from barkwave.study.schema import Section
 
 #: Called with the seconds of audio that are done, and an estimate of those in all.
 Progress = Callable[[float, float], None]
+#: For a survey: the members whose `kept` values a recording lacks. None asks for labels' scores.
+Lacking = Callable[[Opened], tuple[int, ...] | None]
 
 
 class Scoring(Section):
@@ -42,6 +44,7 @@ class Scores:
     channels: tuple[Channel, ...]
     blocks: dict[str, range]  # the windows under each of the ledger's keys
     ledger: Ledger
+    members: tuple[int, ...] | None
 
     def __iter__(self) -> Iterator[tuple[range, Floats]]:
         """Runs of windows, each with `(windows, channels, labels)`. Digital silence is NaN."""
@@ -64,7 +67,11 @@ class Scorer:
         self._progress, self._done, self._total = progress, 0.0, 0.0  # seconds
 
     def scores(
-        self, found: list[Found], ledger: Ledger, options: Scoring
+        self,
+        found: Sequence[Found | Opened],
+        ledger: Ledger,
+        options: Scoring,
+        lacking: Lacking = lambda opened: None,
     ) -> Generator[Scores | Skipped]:
         """One for each recording, as soon as it is done."""
         count, seconds, cores = 0, 0.0, options.cores or cpu_count()
@@ -72,7 +79,9 @@ class Scorer:
         with closing(open_in_waves(found, ledger, cores)) as waves:
             for wave in waves:
                 plans = [
-                    self._plan(each, ledger, options) if isinstance(each, Opened) else each
+                    self._plan(each, ledger, options, lacking(each))
+                    if isinstance(each, Opened)
+                    else each
                     for each in wave
                 ]
                 yield from (each for each in plans if isinstance(each, Skipped))
@@ -90,7 +99,9 @@ class Scorer:
         for plan in plans:
             known = set(filter(ledger.knows, plan.blocks))
             waiting.append(due := [key for key in plan.blocks if key not in known])
-            work += [Block(plan.sliding, plan.channels, plan.blocks[key]) for key in due]
+            work += [
+                Block(plan.sliding, plan.channels, plan.blocks[key], plan.members) for key in due
+            ]
             reused += sum(plan.seconds(key) for key in plan.blocks if key in known)
         self.reused_seconds += reused
         self._advance(reused)
@@ -113,16 +124,17 @@ class Scorer:
         self._done += seconds
         self._progress(self._done, self._total)
 
-    def _plan(self, opened: Opened, ledger: Ledger, options: Scoring) -> Scores | Skipped:
+    def _plan(
+        self, opened: Opened, ledger: Ledger, options: Scoring, members: tuple[int, ...] | None
+    ) -> Scores | Skipped:
         """Where a recording's scores will be."""
-        audio, asked, clips = opened.audio, options.channel, self.header.clips
-        if isinstance(asked, int) and asked > audio.channels:
+        audio, asked = opened.audio, options.channel
+        if not (channels := channels_of(audio, asked)):
             return Skipped(str(opened.found.shown), f"no channel {asked}: it has {audio.channels}")
-        channels: tuple[Channel, ...] = tuple(range(audio.channels))
-        if isinstance(asked, int) or (asked == "mix" and audio.channels > 1):
-            channels = (asked - 1 if isinstance(asked, int) else "mix",)
-        hop = self.header.hop(options.overlap)
-        sliding = Sliding(audio, clips.framing._replace(hop=hop))
-        key = digest(self.key, hop, audio.path.name, opened.digest, channels)
-        blocks = {digest(key, each): each for each in sliding.blocks(options.block_seconds)}
-        return Scores(opened, sliding, channels, blocks, ledger)
+        sliding = Sliding(audio, self.header.framing(options.overlap))
+        key = digest(
+            self.key, sliding.framing.hop, audio.path.name, opened.digest, channels, members
+        )
+        runs = [] if members == () else sliding.blocks(options.block_seconds)
+        blocks = {digest(key, each): each for each in runs}
+        return Scores(opened, sliding, channels, blocks, ledger, members)

@@ -71,6 +71,13 @@ class Sliding:
         return min(BATCH_WINDOWS, max(1, BATCH_SAMPLES // self.framing.length))
 
 
+def channels_of(audio: Audio, asked: int | str) -> tuple[Channel, ...]:
+    """The channels to scan, counted from 0. `asked` is `each`, `mix`, or a number from 1."""
+    if isinstance(asked, int):
+        return (asked - 1,) if asked <= audio.channels else ()
+    return ("mix",) if asked == "mix" and audio.channels > 1 else tuple(range(audio.channels))
+
+
 def sounding(clips: Floats, recorded: int) -> Ints:
     """The clips that are not digital silence, judged by their first `recorded` samples.
 

@@ -37,6 +37,8 @@ class Block(NamedTuple):
     sliding: Sliding
     channels: tuple[Channel, ...]
     windows: range
+    #: The members whose `kept` values are wanted, side by side, in place of the labels' scores.
+    members: tuple[int, ...] | None = None
 
 
 def in_workers(
@@ -56,17 +58,22 @@ def in_workers(
 
 
 def score_block(model: "Model", block: Block) -> Floats | str:
-    """`(windows, channels, labels)`, with NaN for digital silence; or why there are no scores."""
-    sliding, channels, windows = block
-    labels = len(model.header.labels)
-    scores = np.full((len(windows), len(channels), labels), np.nan, SCORE)
+    """`(windows, channels, values)`, with NaN for digital silence; or why there are none."""
+    sliding, channels, windows, members = block
+    width = sum(model.kept_widths[n] for n in members) if members else len(model.header.labels)
+    scores = np.full((len(windows), len(channels), width), np.nan, SCORE)
     try:
         for batch in sliding.batches(windows):
             for position, channel in enumerate(channels):
                 clips = sliding.clips(batch, channel)
                 if len(heard := sounding(clips, sliding.samples)):
-                    own = model.presence(clips if len(heard) == len(clips) else clips[heard])
-                    scores[batch.start - windows.start + heard, position] = own[:, :labels]
+                    clips = clips if len(heard) == len(clips) else clips[heard]
+                    own = (
+                        np.hstack([model.kept(number, clips) for number in members])
+                        if members
+                        else model.presence(clips)[:, :width]
+                    )
+                    scores[batch.start - windows.start + heard, position] = own
     except UnreadableAudio as error:
         return error.reason
     except Exception as error:  # one recording must not end a season's scan
@@ -75,13 +82,13 @@ def score_block(model: "Model", block: Block) -> Floats | str:
 
 
 def _with_model(work: Callable[["Model", Task], Result], file: ModelFile, task: Task) -> Result:
-    model = _model(file)
-    with _one_thread(file.checksum):
+    model = loaded(file)
+    with one_thread(file.checksum):
         return work(model, task)
 
 
 @lru_cache(maxsize=1)
-def _model(file: ModelFile) -> "Model":
+def loaded(file: ModelFile) -> "Model":
     from barkwave.deploy.model import load_model  # slow to import, and only workers need it
 
     model = load_model(file.path)
@@ -91,7 +98,7 @@ def _model(file: ModelFile) -> "Model":
 
 
 @contextmanager
-def _one_thread(checksum: str) -> Iterator[None]:
+def one_thread(checksum: str) -> Iterator[None]:
     """Sums then come out the same in a worker and in the caller's own process."""
     torch = sys.modules.get("torch")
     threads = torch and torch.get_num_threads()

@@ -31,7 +31,8 @@ SPELLINGS = dict.fromkeys(["str", "bool", "null", "merge"], ".*") | {
 }
 #: The keys whose values are text, where 1.10 must not turn into 1.1.
 TEXT = {"run", "corpus", "labels", "label_column", "test", "train", "scenes"}
-NAMED = {"studies": "study", "recipes": "recipe"}
+TEXT |= {"recordings", "exclude"}
+NAMED = {"studies": "study", "surveys": "survey", "recipes": "recipe"}
 
 
 def load_config(overrides: Iterable[Path] = ()) -> dict[str, Any]:

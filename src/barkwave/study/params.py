@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from annotated_types import Ge, Gt, Le, MaxLen, MinLen
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, model_validator
 
+from barkwave.core.truth import PRECISIONS
 from barkwave.hints import Count, Decibels, NonNegative, Positive
 from barkwave.pretrained.published import ModelFile
 from barkwave.study.papers import Paper
@@ -17,7 +18,7 @@ from barkwave.study.schema import Section, unknown, validated
 DEMO = "demo"
 #: A study may not be named after `results/cache` or one of the workflow's own rules.
 RESERVED = {"cache", "all", "publish", "report", "split", "frame", "resample", "mix"}
-RESERVED |= {"enhance", "features", "classify"}
+RESERVED |= {"enhance", "features", "classify", "scan_recordings", "sum_up_survey"}
 MAX_CLIP_SAMPLES = 1 << 24
 
 
@@ -30,7 +31,7 @@ def _name(name: str) -> str:
 def _without_nulls(given: Any) -> Any:
     if isinstance(given, Mapping):
         return {name: value for name, value in given.items() if value is not None}
-    return given
+    return {} if given is None else given
 
 
 def _listed(given: Any) -> Any:
@@ -184,16 +185,50 @@ def _lacks_model(recipe: Any) -> bool:
     return embeds and recipe.feature.settings["model"] is None
 
 
+def _each_or_all(given: Any) -> Any:
+    """One number stands for all labels."""
+    return given if isinstance(given, Mapping) else {} if given is None else {None: given}
+
+
+class Survey(Section):
+    """A model and a season of recordings. docs/surveys.md explains each key."""
+
+    recordings: Place
+    model: Place
+    exclude: Words = ()
+    channel: Literal["each", "mix"] | Annotated[int, Ge(1)] = "each"
+    overlap: Annotated[float, Ge(0), Le(0.95)] = 0.5
+    labels: Words = ()
+    threshold: Annotated[
+        dict[str | None, Annotated[float, Gt(0), Le(1)] | None], BeforeValidator(_each_or_all)
+    ] = {}  # noqa: RUF012 (pydantic copies it)
+    precision: Annotated[float, Gt(0), Le(PRECISIONS[-1])] | None = None
+    format: Literal["raven", "audacity", "kaleidoscope", "csv"] = "raven"
+
+    @property
+    def recipe(self) -> tuple[str, str] | None:
+        """The study and the recipe that make its model, unless that is a file."""
+        study, _, recipe = self.model.partition("/")
+        return None if self.model.lower().endswith(".barkwave") else (study, recipe)
+
+
 class Params(Section):
     seed: Annotated[int, Ge(0)] = 0
     run: Words = ()
-    studies: Annotated[dict[Name, Study], BeforeValidator(_without_nulls)]
+    studies: Annotated[dict[Name, Study], BeforeValidator(_without_nulls)] = {}  # noqa: RUF012
+    surveys: Annotated[dict[Name, Survey], BeforeValidator(_without_nulls)] = {}  # noqa: RUF012
 
     @model_validator(mode="after")
     def _names_fit(self) -> Self:
+        if not self.studies and not self.surveys:
+            raise ValueError("there is nothing to run; add `studies` or `surveys`")
         for name in self.run:
-            if name not in self.studies:
-                raise ValueError(f"run: {unknown('study', name, self.studies)}")
+            if name not in (known := [*self.studies, *self.surveys]):
+                raise ValueError(
+                    f"run: {unknown('study or survey' if self.surveys else 'study', name, known)}"
+                )
+        for name in self.surveys.keys() & {*self.studies, *RESERVED}:
+            raise ValueError(f"surveys.{name}: a study or a rule has this name; choose another")
         for name, study in self.studies.items():
             if not study.active_recipes():
                 raise ValueError(f"studies.{name}: recipes is empty; add one, or remove the study")

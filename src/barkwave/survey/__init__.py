@@ -1,0 +1,1 @@
+"""A season of recordings: its cached scores, its tables and its report."""

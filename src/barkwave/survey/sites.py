@@ -1,0 +1,111 @@
+"""Where a survey's recordings lie, and the site of each."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import translate
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from barkwave.core.files import Stamp, stamp_of
+from barkwave.core.spreadsheet import from_text
+from barkwave.corpus.folders import TABLE_SUFFIXES, list_folder, loosely
+from barkwave.corpus.recording import Skipped
+from barkwave.corpus.table import clean, read_table
+from barkwave.errors import BarkwaveError
+
+MOST_FILES = 2_000_000
+
+
+class Location(NamedTuple):
+    path: str  # as tables show it
+    #: The folder or file that the survey names, and that this path lies in.
+    source: str
+    site: str
+
+    @property
+    def within(self) -> str:
+        """Its place under the source. It stays the same when that is moved."""
+        return self.path.removeprefix(self.source).lstrip("/") or os.path.basename(self.path)  # noqa: PTH119
+
+
+class Sites(NamedTuple):
+    #: Each folder or file, and its site. Where that is blank, each subfolder is a site.
+    sources: dict[str, str]
+    exclude: Sequence[str]
+
+    def locate(self, path: str) -> Location | None:
+        """None for a path that is no part of the survey. The innermost source counts."""
+        source = path
+        while source not in self.sources:
+            source, slash, _ = source.rpartition("/")
+            if not slash:
+                return None
+        found = Location(path, source, self.sources[source])
+        if self.exclude and _matcher(*self.exclude).match(f"/{loosely(found.within)}/"):
+            return None
+        folder, inside, _ = found.within.partition("/")
+        site = found.site or clean(folder if inside else Path(source).absolute().name)
+        return found._replace(site=site)
+
+    def listed(self) -> tuple[list[tuple[Location, Stamp]], list[Skipped]]:
+        """The recordings that are there now, by path, and what could not be looked at."""
+        found: dict[str, tuple[Location, Stamp]] = {}
+        skipped: list[Skipped] = []
+        for source in self.sources:
+            for path in _files(source, skipped):
+                if location := self.locate(path):
+                    try:
+                        found[path] = location, stamp_of(path)
+                    except OSError as error:
+                        skipped.append(Skipped(path, f"cannot be read ({error.strerror})"))
+            if len(found) > MOST_FILES:
+                raise BarkwaveError(f"it has over {MOST_FILES:,} recordings. Divide the survey.")
+        return [found[path] for path in sorted(found)], [e for e in skipped if self.locate(e.path)]
+
+
+def sites_of(recordings: Path, exclude: Sequence[str] = ()) -> Sites:
+    """`recordings` is a folder, or a table of `path` and `site`."""
+    if recordings.suffix.lower() not in TABLE_SUFFIXES or recordings.is_dir():
+        return Sites({_spelt(recordings): ""}, exclude)
+    table = read_table(recordings, ["path", "file", "folder"])
+    path_column, site_column = table.find("path", "file", "folder"), table.find("site")
+    if path_column is None or site_column is None:
+        raise BarkwaveError(f"{recordings} needs the columns `path` and `site`.")
+    sources: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    for line, cells in table.rows:
+        path, site = from_text(cells[path_column]), clean(from_text(cells[site_column]))
+        if not path or not site:
+            raise BarkwaveError(f"{recordings}, line {line}: give both a path and a site.")
+        source = _spelt(recordings.parent / Path(path.replace("\\", "/")).expanduser())
+        site = spellings.setdefault(loosely(site), site)
+        if sources.setdefault(source, site) != site:
+            raise BarkwaveError(
+                f"{recordings}, line {line}: {path} is at {sources[source]!r} too. Keep one row."
+            )
+    return Sites(sources, exclude)
+
+
+def _files(source: str, skipped: list[Skipped]) -> Iterator[str]:
+    if os.path.isdir(source):  # noqa: PTH112 (a table may name 100,000 files, and Path is slow)
+        try:
+            listing = list_folder(Path(source))
+        except BarkwaveError:
+            skipped.append(Skipped(source, "cannot be read"))
+            return
+        skipped += [Skipped(f"{source}/{name}", reason) for name, reason in listing.skipped]
+        yield from (f"{source}/{name}" for name in listing.audio)
+    else:
+        yield source
+
+
+def _spelt(path: Path) -> str:
+    return os.path.normpath(path.expanduser())
+
+
+@cache
+def _matcher(*patterns: str) -> re.Pattern[str]:
+    """A pattern names a file or a folder at any depth, in any case."""
+    return re.compile("|".join(translate(f"*/{loosely(each).strip('/')}/*") for each in patterns))
