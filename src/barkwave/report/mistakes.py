@@ -8,7 +8,7 @@ import pandas as pd
 
 from barkwave.core.truth import ABSENT, PRESENT, SOMEWHERE, best_of_bags
 from barkwave.hints import Floats, Ints
-from barkwave.report.sound import playable_wav, slowing, spectrogram_png
+from barkwave.report.sound import playable_wav, slowing, spectrogram_png, ticks
 from barkwave.report.trials import Trials, joined
 from barkwave.study.sources import CLEAN
 
@@ -109,16 +109,8 @@ def _take(clip: Floats, sample_rate: int) -> dict[str, Any]:
         "wav": playable_wav(shown, sample_rate),
         "png": spectrogram_png(shown),
         "seconds": len(shown) / sample_rate,
-        "times": _ticks(len(shown) / sample_rate),
-        "kilohertz": _ticks(sample_rate / 2000),
+        "times": ticks(0, len(shown) / sample_rate),
+        "kilohertz": ticks(0, sample_rate / 2000),
         "is_cut": len(shown) < len(clip),
         "slowing": slowing(sample_rate),
     }
-
-
-def _ticks(end: float) -> list[tuple[float, float]]:
-    """Round values on an axis from 0 to `end`, each with its share of the way."""
-    from matplotlib.ticker import MaxNLocator
-
-    values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, end)
-    return [(value, value / end) for value in values if value <= end * (1 + 1e-9)]
