@@ -20,8 +20,8 @@ SLOWINGS = {15: 1 / 16, 40: 1 / 8, 90: 1 / 4, 13_000: 1, 22_000: 4, 100_000: SLO
 #: Sound is scaled until its peak or its mean level reaches these, so that hiss is not deafening.
 PEAK, LEVEL = 30_000, 3_000
 #: Colours span these percentiles of the levels, so that a thump does not darken the call.
-DARKEST, BRIGHTEST = 30, 99.9
-LEAST_RANGE_DB, MOST_RANGE_DB = 30, 60
+DARKEST, BRIGHTEST = 40, 99.9
+LEAST_RANGE_DB, MOST_RANGE_DB = 35, 60
 #: From black through purple and orange to cream, growing steadily lighter.
 COLOURS = ((0, 0, 4), (80, 18, 123), (183, 55, 121), (252, 137, 97), (252, 253, 191))
 SHADES = 24  # few colours make a small file

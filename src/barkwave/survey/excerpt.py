@@ -43,9 +43,10 @@ class Hearing(NamedTuple):
 def hearing_of(header: Header, label: str) -> Hearing:
     """By the label's band or else the model's rate, since a bird may be in a bat's recording."""
     rate = min(header.clips.sample_rate, max(member.sample_rate for member in header.members))
-    if header.bands_hz is None or label not in header.labels:
+    bands = dict(zip(header.labels, header.bands_hz or (), strict=False))
+    _, middle_hz, high_hz = bands.get(label, (0, 0, 0))
+    if not middle_hz:  # nothing stood out from the noise when the band was measured
         return Hearing(slowing(rate), header.highest_hz or rate / 2)
-    _, middle_hz, high_hz = header.bands_hz[header.labels.index(label)]
     slower = slowing(rate, middle_hz)
     return Hearing(slower, max(2 * high_hz, LEAST_TOP_HZ * slower))
 
