@@ -1,0 +1,1 @@
+"""Searching a survey, and judging its hits by ear."""
