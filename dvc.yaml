@@ -6,7 +6,8 @@ stages:
       PATH="$DVC_ROOT/.venv/bin:$PATH"
       sh -c 'snakemake --cores all && barkwave share'
     always_changed: true
-    params: [seed, run, studies]
+    params:
+      - params.yaml:
     outs:
       - results:
           persist: true

@@ -63,6 +63,14 @@ def listed(question):
     return lambda wildcards: plainly(question)(plan, wildcards.path)
 
 
+def share_of_cores(wildcards):
+    """A cluster gives each job one, unless --set-threads asks for more."""
+    if not plan or (workflow.execution_settings and workflow.non_local_exec):
+        return 1
+    cores = workflow.resource_settings.cores or 1
+    return plainly(lambda: started_plan().threads(wildcards.study, wildcards.key, cores))()
+
+
 def more_each_try(amount):
     return lambda wildcards, attempt: amount * attempt
 

@@ -24,4 +24,8 @@ def conclude(study: str, paths: dict[str, str]) -> None:
 
         lines += [f"{name}: {each}" for each in read_contents(RESULTS / paths[name]).header.caveats]
     lines.append(f"See {RESULTS / paths.get(PAGE, paths[[*tables, *paths][0]])}")
+    say(study, lines)
+
+
+def say(study: str, lines: list[str]) -> None:
     print(*(f"{study}: {re.sub(CONTROL, ' ', line)}" for line in lines), sep="\n", file=sys.stderr)

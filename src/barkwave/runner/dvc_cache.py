@@ -14,6 +14,7 @@ from pathlib import Path
 from barkwave.report.paths import is_model
 from barkwave.runner.published import ours
 from barkwave.study.places import LOCAL, RESULTS, SHARED, files_in
+from barkwave.survey.names import is_table
 
 #: It stays if a run is killed, so that the next run also sees what that one wrote.
 WRITING_SINCE = LOCAL / "writing-since"
@@ -31,7 +32,9 @@ def end_writing() -> None:
         since, paths = WRITING_SINCE.stat().st_mtime_ns, files_in(RESULTS, but=SHARED)
         written = {path for path in paths if (RESULTS / path).lstat().st_mtime_ns >= since}
         give_copies([RESULTS / path for path in written])
-        _hide(written - {path for path in ours() if not is_model(path)})
+        _hide(
+            written - {path for path in ours() if not is_model(path)} - {*filter(is_table, written)}
+        )
     WRITING_SINCE.unlink()
 
 

@@ -14,7 +14,9 @@ def subcategory(plan: Plan, path: str) -> str:
     """The kind of file, and the caveats. They go here, as a lone category's name is not shown."""
     from barkwave.report.about import about
 
-    graph = plan.studies.graph(plan.studies.locate(path)[0])
+    if (study := plan.studies.locate(path)[0]) in plan.studies.surveys:
+        return "Survey"
+    graph = plan.studies.graph(study)
     facts = about(graph, graph.recipes, graph.conditions)
     kind = "The paper" if _caption(plan, path) else "Notes" if path.endswith(".json") else "Results"
     return f"{kind} ({'synthetic demo data, ' * facts['synthetic']}split by {facts['split']})"
@@ -29,4 +31,5 @@ def _caption(plan: Plan, path: str) -> str:
     from barkwave.report.papers.exhibits import captions
 
     study, name = plan.studies.locate(path)
-    return captions(plan.studies.params.studies[study]).get(name, "")
+    found = plan.studies.params.studies.get(study)
+    return captions(found).get(name, "") if found else ""

@@ -21,7 +21,7 @@ from barkwave.core.files import atomically
 from barkwave.errors import about
 from barkwave.report.paths import ALL
 from barkwave.runner import dvc_cache
-from barkwave.runner.conclusion import conclude
+from barkwave.runner.conclusion import conclude, say
 from barkwave.runner.lock import wait_for_project
 from barkwave.runner.models import copy_new_models, keep_models
 from barkwave.runner.outcome import adopt_shared, has_lost_files, outcome, parse
@@ -79,7 +79,14 @@ class Plan:
         if parse(job)[1] == "split":
             self._splits.add(job)
         inputs = self.studies.inputs_of(job)
-        return [*inputs, self._newer_than(Path(job))] if has_lost_files(job) else inputs
+        is_due = has_lost_files(job)
+        if study in self.studies.surveys:
+            self.studies.survey(study).place_order(job)
+            is_due |= self.studies.survey(study).is_outdated(job)
+        return [*inputs, self._newer_than(Path(job))] if is_due else inputs
+
+    def threads(self, survey: str, key: str, cores: int) -> int:
+        return self.studies.survey(survey).threads(self.studies.job(survey, key), cores)
 
     def publish_inputs(self, path: str) -> list[str]:
         job, file = self._report_job(path), RESULTS / path
@@ -161,7 +168,9 @@ class Plan:
         for job in sorted(self._splits):
             announce_left_out(parse(job)[0], outcome(job).get("left_out", []))
         if len(current) == len(self._asked):
-            for study in sorted(built):
+            for survey in sorted(built & studies.surveys.keys()):
+                say(survey, outcome(studies.survey(survey).last)["said"])
+            for study in sorted(built - studies.surveys.keys()):
                 conclude(
                     study,
                     {studies.locate(p)[1]: p for p in current if studies.locate(p)[0] == study},

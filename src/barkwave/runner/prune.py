@@ -1,4 +1,4 @@
-"""Dropping the artifacts that no current study uses."""
+"""Dropping the artifacts that no current study or survey uses."""
 
 import shutil
 
@@ -8,15 +8,16 @@ from barkwave.runner.lock import wait_for_project
 from barkwave.runner.outcome import adopt_shared
 from barkwave.runner.published import OURS_SHARED, originals, ours
 from barkwave.runner.studies import Studies
-from barkwave.runner.used import left_by, used_by
-from barkwave.study.places import CHECKED, JOBS, LOGS, PLANS, SHARED, STORE, files_in
+from barkwave.runner.used import kept_by_surveys, left_by, used_by
+from barkwave.study.places import CHECKED, JOBS, LOGS, PLANS, SHARED, STORE, UNFINISHED, files_in
 
 
 def prune(studies: Studies) -> tuple[int, int]:
     """Returns how many artifacts went, and the bytes that the disk got back."""
     with wait_for_project():
         adopt_shared()
-        used = {OURS_SHARED.name}.union(*(_used(studies, study) for study in studies.targets))
+        used = {OURS_SHARED.name, *kept_by_surveys()}
+        used.update(*(_used(studies, each) for each in studies.targets.keys() - studies.surveys))
         # An outdated result is told from one that a user edited by its original.
         used |= {file for _, file in originals(ours())}
         for job in files_in(JOBS):
@@ -29,7 +30,7 @@ def prune(studies: Studies) -> tuple[int, int]:
                 freed += status.st_size if status.st_nlink == 1 else 0  # Else it has another name.
                 dropped.add(file)
                 (folder / file).unlink()
-        for folder in (CHECKED, LOGS, PLANS):
+        for folder in (CHECKED, LOGS, PLANS, UNFINISHED):
             shutil.rmtree(folder, ignore_errors=True)
     return len(dropped), freed
 

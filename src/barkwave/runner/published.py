@@ -12,6 +12,7 @@ from pathlib import Path
 from barkwave.report.paths import is_model
 from barkwave.runner.outcome import outcome
 from barkwave.study.places import LOCAL, RESULTS, SHARED, STORE, copy
+from barkwave.survey.names import DETECTIONS
 
 #: Paths that were ever published here, and those that came with the shared artifacts.
 OURS, OURS_SHARED = LOCAL / "published", SHARED / "published"
@@ -22,7 +23,12 @@ def publish(output: str, report_job: str) -> None:
     if path not in _lines(OURS):
         with OURS.open("a", encoding="utf-8") as ledger:
             ledger.write(f"{path}\n")
-    copy(STORE / outcome(report_job)["files"][path.split("/", 1)[-1]], Path(output))
+    done, name = outcome(report_job), path.split("/", 1)[-1]
+    if name == DETECTIONS and "tables" in done:
+        from barkwave.survey.table_folder import unpack_tables
+
+        unpack_tables(Path(output).parent, done["tables"])
+    copy(STORE / done["files"][name], Path(output))
 
 
 def ours() -> set[str]:

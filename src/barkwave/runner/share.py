@@ -40,7 +40,7 @@ def share(studies: Studies) -> int:
         with atomically(OURS_SHARED) as ledger:
             ledger.writelines(f"{p}\n".encode() for p in sorted(paths) if (RESULTS / p).exists())
         dvc_cache.unhide()
-        _write_metrics(studies.run)
+        _write_metrics([name for name in studies.run if name not in studies.surveys])
     return len(needed)
 
 

@@ -1,4 +1,4 @@
-"""What the parameters ask for: each study's files, and the jobs and artifacts behind them.
+"""What the parameters ask for: each study's or survey's files, and the jobs behind them.
 
 Paths are relative to `results/`. Heavy modules are imported only when the memo has no answer.
 """
@@ -9,14 +9,16 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from barkwave.errors import BarkwaveError, about
+from barkwave.errors import BarkwaveError, about, unknown
 from barkwave.report.paths import ALL, LISTS, companions, sidecar_of
 from barkwave.runner.memo import Memo
 from barkwave.runner.outcome import outcome, parse
 from barkwave.study.places import RESULTS
 from barkwave.study.stored import holds, stored_files
+from barkwave.survey.names import DETECTIONS, survey_files
 
 if TYPE_CHECKING:
+    from barkwave.runner.surveys import SurveyPlan
     from barkwave.study.artifact import Artifact
     from barkwave.study.graph import Graph
     from barkwave.study.jobs import Jobs
@@ -31,12 +33,15 @@ class Studies:
         self.config, self._memo = config, Memo(config)
         self._jobs: dict[str, Jobs] = {}
         self._notes: dict[str, dict[str, Any]] = {}
+        self._plans: dict[str, SurveyPlan] = {}
         overview = self._memo.read("_params") or self._overview()
         self.seed: int = overview["seed"]
         self.run: list[str] = overview["run"]
         #: The first study of paper A. That paper's files lie directly under `results/`.
         self.main: str = overview["main"]
-        #: Each study's name, and the files that it builds as a target.
+        #: Each survey's settings.
+        self.surveys: dict[str, dict[str, Any]] = overview["surveys"]
+        #: Each study's or survey's name, and the files that it builds as a target.
         self.targets: dict[str, list[str]] = overview["targets"]
         #: A regular expression for all files that these parameters could give.
         self.pattern: str = overview["pattern"]
@@ -54,18 +59,33 @@ class Studies:
 
     def companions(self, path: str) -> list[str]:
         study, name = self.locate(path)
+        if study in self.surveys:
+            return []
         beside = path.removesuffix(name)
         return [f"{study}/{each}" if each in LISTS else beside + each for each in companions(name)]
 
     def graph(self, study: str) -> "Graph":
         return self._described(study).graph
 
+    def survey(self, name: str) -> "SurveyPlan":
+        from barkwave.runner.surveys import SurveyPlan
+
+        if name not in self._plans:
+            model = self.surveys[name]["published_model"]
+            with about(f"surveys.{name}"):
+                job = self.report_job(*self.locate(model)) if model else None
+                self._plans[name] = SurveyPlan(name, self.surveys[name], job)
+        return self._plans[name]
+
     def report_job(self, study: str, subject: str) -> str:
         """The job that makes a file, or `ALL`. Refuses a file or a study that cannot be made."""
+        if study in self.surveys:
+            if subject not in (ALL, *(files := survey_files(self.surveys[study]["format"]))):
+                raise BarkwaveError(unknown("file", subject, files))
+            return self.survey(study).last
         if study not in self.targets or subject not in self._note(study)["reports"]:
             from barkwave.report.outputs import TABLE3_NEEDS
             from barkwave.runner.reports import report_job
-            from barkwave.study.schema import unknown
 
             if study not in self.targets:
                 raise BarkwaveError(
@@ -80,12 +100,18 @@ class Studies:
     def job(self, study: str, key: str) -> str:
         """The output of the job with this key."""
         self.report_job(study, ALL)
-        if key not in self._note(study)["jobs"]:
+        if study in self.surveys:
+            job = next((each for each in self.survey(study).inputs if key in each), None)
+        else:
+            job, _ = self._note(study)["jobs"].get(key, (None, None))
+        if not job:
             raise BarkwaveError(f"{study} has no job {key}. Ask for a file under results/.")
-        return self._note(study)["jobs"][key][0]
+        return job
 
     def inputs_of(self, job: str) -> list[str]:
         study, _, _, key = parse(job)
+        if study in self.surveys:
+            return self.survey(study).inputs[job]
         return self._note(study)["jobs"][key][1]
 
     def artifact(self, path: str) -> "Artifact | None":
@@ -115,6 +141,8 @@ class Studies:
         if not (RESULTS / path).is_file() or not (jobs or self.offers(path)):
             return False
         study, name = self.locate(path)
+        if study in self.surveys:
+            return self._matches_survey(study, name)
         for job in jobs or (self.report_job(study, each) for each in (name, ALL)):
             if file := outcome(job).get("files", {}).get(name):
                 return holds(RESULTS / path, file)
@@ -127,6 +155,16 @@ class Studies:
             # A saved model opens the training noise, which the study alone may not have.
             self._memo.watch(study, jobs.graph.sources.watched)
             self._memo.write(study, self._note(study))
+
+    def _matches_survey(self, survey: str, name: str) -> bool:
+        from barkwave.survey.table_folder import has_tables
+
+        done = outcome(self.survey(survey).last)
+        if name not in done.get("files", ()) or not holds(
+            RESULTS / survey / name, done["files"][name]
+        ):
+            return False
+        return name != DETECTIONS or has_tables(RESULTS / survey, done["tables"])
 
     def _artifact_name(self, path: str) -> str:
         study, name = self.locate(path)
@@ -163,7 +201,23 @@ class Studies:
                 *map(re.escape, on_top),
                 f"{re.escape(name)}/(?:{'|'.join(sorted(files))})",
             ]
-        overview = {"seed": self.params.seed, "run": self.params.run, "main": main}
+        surveys = {}
+        for name, survey in self.params.surveys.items():
+            model = survey.recipe and "{}/models/{}.barkwave".format(*survey.recipe)
+            files = [f"{name}/{file}" for file in survey_files(survey.format)]
+            targets[name] = [*files, *filter(None, [model])]
+            patterns += map(re.escape, files)
+            # JSON has no key for all labels, so thresholds go as pairs.
+            surveys[name] = survey.model_dump(mode="json") | {
+                "threshold": list(map(list, survey.threshold.items())),
+                "published_model": model,
+            }
+        overview = {
+            "seed": self.params.seed,
+            "run": self.params.run,
+            "main": main,
+            "surveys": surveys,
+        }
         overview |= {"targets": targets, "pattern": "|".join(patterns)}
         self._memo.write("_params", overview)
         return overview

@@ -8,8 +8,9 @@ from barkwave.report.paths import ALL
 from barkwave.runner.outcome import outcome, upstream
 from barkwave.runner.studies import Studies
 from barkwave.study.artifact import Stage, closure
-from barkwave.study.places import JOBS, files_in
+from barkwave.study.places import JOBS, STORE, files_in
 from barkwave.study.stored import stored_files
+from barkwave.survey.names import SUM_UP
 
 
 def used_by(studies: Studies, study: str, paths: Iterable[str]) -> set[str]:
@@ -22,12 +23,27 @@ def used_by(studies: Studies, study: str, paths: Iterable[str]) -> set[str]:
     jobs = upstream((studies.report_job(study, each) for each in subjects), studies.inputs_of)
     files = _listed(JOBS, (Path(job).relative_to(JOBS).as_posix() for job in jobs))
     # A file may still be current after a change that gave its jobs new keys.
-    if not all(Path(job).exists() for job in jobs):
+    if study not in studies.surveys and not all(Path(job).exists() for job in jobs):
         goals = [studies.graph(study).clips, *filter(None, map(studies.artifact, paths))]
         stored = {
             name: file for stage in get_args(Stage) for name, file in stored_files(stage).items()
         }
         files |= {stored[each.file] for each in closure(goals) if each.file in stored}
+    return files
+
+
+def kept_by_surveys() -> set[str]:
+    """What any survey last knew, in params.yaml or not: an archived recording cannot be redone."""
+    from barkwave.survey.roll import SURVEYS, load_roll, unmerged
+
+    files = set[str]()
+    for survey in (path.name for path in (STORE / SURVEYS).glob("*")):
+        rolls = unmerged(survey)
+        files.update(rolls, *(load_roll(each).files() for each in rolls))
+        for job in (JOBS / survey / SUM_UP).glob("*.json"):
+            if (done := outcome(job)).get("roll") in rolls:
+                jobs = (Path(each).relative_to(JOBS).as_posix() for each in [job, *done["scans"]])
+                files |= _listed(JOBS, jobs)
     return files
 
 

@@ -1,4 +1,4 @@
-"""Runs one job: `python -m barkwave.runner.worker OUTPUT LOG`.
+"""Runs one job: `python -m barkwave.runner.worker OUTPUT LOG [THREADS]`.
 
 The path of the output names the job. Its parameters are those of the latest run.
 """
@@ -16,7 +16,8 @@ from barkwave.core.files import atomically
 from barkwave.errors import BarkwaveError
 from barkwave.runner.outcome import mark_as_checked, outcome, parse, upstream
 from barkwave.study.code import edited, source_digests
-from barkwave.study.places import RUN
+from barkwave.study.places import ORDERS, RUN, STORE, UNFINISHED
+from barkwave.survey.names import SCAN, SUM_UP
 
 if TYPE_CHECKING:
     from barkwave.study.jobs import Jobs
@@ -29,7 +30,7 @@ BEFORE_RECIPES = ("resample", "frame", "split", "mix")
 log = logging.getLogger("barkwave")
 
 
-def main(output: str, log_file: str) -> int:
+def main(output: str, log_file: str, threads: str = "1") -> int:
     # With one thread a job, sums are taken in the same order on any number of cores.
     os.environ |= {f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS}
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
@@ -37,7 +38,10 @@ def main(output: str, log_file: str) -> int:
     try:
         log.handlers = [logging.StreamHandler(), logging.FileHandler(log_file, "w", "utf-8")]
         log.setLevel(logging.INFO)
-        run(output)
+        if parse(output)[1] in (SCAN, SUM_UP):
+            run_order(output, int(threads))
+        else:
+            run(output)
     except BarkwaveError as error:
         log.error("barkwave: %s", error)
     except OSError as error:
@@ -59,8 +63,7 @@ def run(output: str) -> None:
     if key not in jobs.known:
         raise BarkwaveError("the recordings or the code changed after the run began. Run again.")
     job, code = jobs.known[key], source_digests()
-    for handler in log.handlers:
-        handler.setFormatter(logging.Formatter(f"{job.title.replace('%', '%%')}: %(message)s"))
+    _entitle(job.title)
 
     def require_same_code() -> None:
         """A result of newer code must not be saved under the older code's key."""
@@ -90,10 +93,36 @@ def run(output: str) -> None:
 
         files = map(store.make, goals)
         result["files"] = dict(zip(files_of(jobs.graph.study, name), files, strict=True))
+    _finish(output, result)
+    log.info("%d made in %.1f s", store.made, time.monotonic() - started)
+
+
+def run_order(output: str, threads: int) -> None:
+    """One of a survey's jobs."""
+    from barkwave.survey.jobs import scan_part, sum_up
+
+    survey, rule, _, key = parse(output)
+    _entitle(f"{survey}: {rule}")
+    order = json.loads((ORDERS / f"{key}.json").read_bytes())
+    model = str(Path(order["settings"]["model"]).expanduser())
+    if order["model_job"]:
+        model = str(STORE / next(iter(outcome(order["model_job"])["files"].values())))
+    if rule == SCAN:
+        again = bool({output, rule} & {*json.loads(RUN.read_bytes())["forced"]})
+        _finish(output, scan_part(order, model, UNFINISHED / key, threads, again))
+    else:
+        _finish(output, sum_up(order, model, list(map(outcome, order["scans"]))))
+
+
+def _entitle(title: str) -> None:
+    for handler in log.handlers:
+        handler.setFormatter(logging.Formatter(f"{title.replace('%', '%%')}: %(message)s"))
+
+
+def _finish(output: str, result: dict[str, Any]) -> None:
     mark_as_checked(output)
     with atomically(Path(output)) as file:
         file.write(json.dumps(result, indent=1).encode())
-    log.info("%d made in %.1f s", store.made, time.monotonic() - started)
 
 
 def describe(config: dict[str, Any], output: str) -> "Jobs":

@@ -232,6 +232,11 @@ class Params(Section):
         for name, study in self.studies.items():
             if not study.active_recipes():
                 raise ValueError(f"studies.{name}: recipes is empty; add one, or remove the study")
+        recipes = [f"{n}/{r}" for n, study in self.studies.items() for r in study.active_recipes()]
+        for name, survey in self.surveys.items():
+            if survey.recipe and survey.model not in recipes:
+                fault = unknown("study/recipe", survey.model, recipes)
+                raise ValueError(f"surveys.{name}.model: no .barkwave file, and an {fault}")
         for name in RESERVED & self.studies.keys():
             raise ValueError(f"studies.{name}: the workflow uses this name; choose another")
         return self

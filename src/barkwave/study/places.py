@@ -20,6 +20,8 @@ SHARED_JOBS = SHARED / "jobs"
 CHECKED = LOCAL / "checked"
 INDEX = LOCAL / "index"
 PLANS = LOCAL / "plans"
+#: What each of a survey's jobs is to do, and the progress of those that were cut short.
+ORDERS, UNFINISHED = PLANS / "orders", LOCAL / "unfinished"
 LOGS = LOCAL / "logs"
 #: The parameters of the latest run, with its overrides applied. Jobs read them from here.
 RUN = LOCAL / "run.json"

@@ -8,16 +8,20 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from posixpath import splitext
+from posixpath import basename, splitext
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
 from barkwave.audio.read import Audio
+from barkwave.corpus.recording import Skipped
 from barkwave.study.places import STORE
+from barkwave.survey.layers import Layer
 from barkwave.survey.shelf import is_whole, shelved_in, shelving
 from barkwave.survey.sites import Location, Sites
 
+#: The store's folder of rolls, with a subfolder for each survey.
+SURVEYS = "surveys"
 AUDIO = TypeAdapter(Audio)
 
 
@@ -77,6 +81,15 @@ class Roll:
                 shelved.file.write(json.dumps(line).encode() + b"\n")
         return shelved.name
 
+    def files(self) -> set[str]:
+        """The stored layers of its recordings."""
+        files = set()
+        for key, scan in self.scans.items():
+            digests = [each.digest for each in self.entries if each.scan == key]
+            for layer in filter(None, [key, *scan.kept, scan.sketches]):
+                files |= Layer(layer, check=False).files(digests)
+        return files
+
 
 def load_roll(name: str) -> Roll:
     with (STORE / name).open("rb") as file:
@@ -117,6 +130,22 @@ def merged(present: Sequence[Entry], rolls: Iterable[Roll], sites: Sites) -> lis
     return sorted(entries)
 
 
+def without_copies(entries: Iterable[Entry]) -> tuple[list[Entry], list[Skipped]]:
+    """A site counts a recording once, though a card was copied twice or into two formats."""
+    first: dict[tuple[Any, ...], str] = {}
+    counted, copies = [], []
+    for entry in entries:
+        same_bytes = entry.site, entry.digest, entry.start or basename(entry.path)
+        keys = same_bytes, (_slot(entry), entry.start or entry.frames)
+        if entry.site and (original := next(filter(None, map(first.get, keys)), None)):
+            copies.append(Skipped(entry.path, f"a copy of {original}"))
+            entry = entry._replace(site="")
+        elif entry.site:
+            first |= dict.fromkeys(keys, entry.path)
+        counted.append(entry)
+    return counted, copies
+
+
 def _moves(before: Sequence[Entry], arrived: Sequence[Entry]) -> dict[str, str]:
     """A folder has moved if one of its recordings lies at the same place within another."""
     now = {(each.location.within, each.digest): each.source for each in arrived if each.site}
@@ -129,4 +158,4 @@ def _slot(entry: Entry) -> tuple[str, str]:
 
 
 def _folder(survey: str) -> str:
-    return f"surveys/{survey}"
+    return f"{SURVEYS}/{survey}"

@@ -99,10 +99,6 @@ class Surveyor:
                             ),
                         )
 
-    def files(self, entries: Sequence[Entry]) -> set[str]:
-        layers = filter(None, [*self._kept, self.scores, self._sketches])
-        return set().union(*(layer.files(each.digest for each in entries) for layer in layers))
-
     def _keep(self, scores: Scores, adds: Sequence[Add]) -> None:
         first = 0
         for number in scores.members or ():

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from barkwave.audio.read import Audio, Channel
 from barkwave.core.files import digest_of, stamp_of
-from barkwave.corpus.recording import Skipped
 from barkwave.deploy.caveats import unheard
 from barkwave.deploy.header import Header
 from barkwave.deploy.sliding import Sliding, channels_of
@@ -96,14 +95,15 @@ class Season:
         self.header, self._layer = headers[key], layers[key]
         #: Also those that are archived and keep an earlier model's scores. They have no rows.
         self.counted: list[Surveyed] = []
-        self.lost: list[Skipped] = []
+        #: Those whose stored scores are damaged or gone.
+        self.lost: list[Entry] = []
         for entry in (each for each in roll.entries if each.site):
             scan, layer = roll.scans[entry.scan], layers[entry.scan]
             if entry.digest in layer:
                 own = Surveyed(entry, headers[entry.scan], scan.overlap, scan.channel, layer)
                 self.counted.append(own)
             else:
-                self.lost.append(Skipped(entry.path, "its stored scores are damaged or gone"))
+                self.lost.append(entry)
         self.recordings = [each for each in self.counted if each.entry.scan == key]
 
     @property

@@ -58,6 +58,8 @@ class Sites(NamedTuple):
                 if location := self.locate(path):
                     try:
                         found[path] = location, stamp_of(path)
+                    except FileNotFoundError:
+                        skipped.append(Skipped(path, "no such file or folder"))
                     except OSError as error:
                         skipped.append(Skipped(path, f"cannot be read ({error.strerror})"))
             if len(found) > MOST_FILES:

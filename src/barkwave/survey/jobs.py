@@ -1,0 +1,126 @@
+"""What a survey's two rules do with an order. Each returns its job's output."""
+
+import json
+import logging
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from barkwave.corpus.recording import Skipped
+from barkwave.deploy.scoring import Scoring
+from barkwave.errors import BarkwaveError
+from barkwave.study.params import Survey
+from barkwave.study.schema import validated
+from barkwave.survey.roll import Entry, Roll, load_roll, merged, unmerged, without_copies
+from barkwave.survey.sites import Location, Sites
+
+PROGRESS_SECONDS = 60
+#: Why a file may fail in one run and not in the next.
+PASSING_FAULTS = ("cannot be read (", "could not be scanned (", "changed while")
+
+log = logging.getLogger("barkwave")
+
+Order = Mapping[str, Any]
+
+
+def scan_part(order: Order, model: str, scratch: Path, cores: int, again: bool) -> dict[str, Any]:
+    from barkwave.survey.scoring import Surveyor
+
+    surveyor = Surveyor(model, _scoring(order, cores), _progress())
+    started = time.monotonic()
+    wanted = [(Location(*where), known and Entry(*known)) for where, known in order["recordings"]]
+    entries, failed = surveyor.listen(wanted, scratch, again)
+    roll = Roll(entries, {surveyor.key: surveyor.scan})
+    name = roll.save(order["survey"])
+    hours = surveyor.decoded_seconds / 3600, surveyor.scored_seconds / 3600
+    seconds = time.monotonic() - started
+    log.info("%d files; %.2f h decoded and %.2f h scored in %.2f s", len(wanted), *hours, seconds)
+    return {
+        "stored": sorted({name, *roll.files()}),
+        "roll": name,
+        "failed": failed,
+        "retry": any(each.reason.startswith(PASSING_FAULTS) for each in failed),
+    }
+
+
+def sum_up(order: Order, model: str, scans: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """`scans` are the outputs of the survey's other jobs."""
+    from barkwave.survey.results import Results
+    from barkwave.survey.season import Season
+
+    name, started = order["survey"], time.monotonic()
+    parts = [load_roll(each["roll"]) for each in scans]
+    present = [entry for part in parts for entry in part.entries]
+    earlier = {each: load_roll(each) for each in unmerged(name)}
+    entries, copies = without_copies(merged(present, earlier.values(), Sites(*order["sites"])))
+    if not (counted := [each for each in entries if each.site]):
+        failed = [*order["skipped"], *(each for scan in scans for each in scan["failed"])]
+        reasons = "".join(f"\n  {path}: {reason}" for path, reason in failed[:10])
+        raise BarkwaveError(f"no recording could be scanned.{reasons}")
+    roll = _rescored(entries, [*parts, *earlier.values()], len(parts), order, model)
+    season, on_disk = Season(name, roll, check=True), {e.path: e.digest for e in present}
+    if any(on_disk.get(each.path) == each.digest for each in season.lost):
+        raise BarkwaveError("some stored scores were damaged. Run again to make them anew.")
+
+    archived = {path for each in counted for path in (each.path, each.source)}
+    skipped = [Skipped(*each) for each in order["skipped"] if each[0] not in archived]
+    skipped += [Skipped(*each) for scan in scans for each in scan["failed"]]
+    skipped += [Skipped(each.path, "its stored scores are damaged or gone") for each in season.lost]
+    results = Results(season, _settings(order), sorted(skipped + copies))
+    outcome = results.store()
+    if away := sum(on_disk.get(each.path) != each.digest for each in counted):
+        outcome["said"].append(f"Recordings that keep their results, though not on disk: {away:,}.")
+    outcome["roll"] = _saved(roll, name, earlier)
+    outcome["stored"] = sorted({*outcome["stored"], outcome["roll"], *roll.files()})
+    log.info("%d recordings in %.2f s", len(counted), time.monotonic() - started)
+    return outcome | {"scans": order["scans"]}
+
+
+def _rescored(
+    entries: list[Entry], rolls: Sequence[Roll], parts: int, order: Order, model: str
+) -> Roll:
+    """Archived recordings get this model's scores, if its members' values are stored for them."""
+    known = {key: scan for roll in reversed(rolls) for key, scan in roll.scans.items()}
+    key = next(iter(rolls[0].scans)) if parts else None
+    if behind := [each for each in entries if each.site and each.scan != key]:
+        from barkwave.survey.scoring import Surveyor
+
+        surveyor = Surveyor(model, _scoring(order, 1))
+        surveyor.derive(behind)
+        key, known[surveyor.key] = surveyor.key, surveyor.scan
+        entries = [e._replace(scan=key) if e.digest in surveyor.scores else e for e in entries]
+    used = [str(key), *sorted({each.scan for each in entries})]
+    return Roll(entries, {each: known[each] for each in used})
+
+
+def _saved(roll: Roll, survey: str, earlier: Mapping[str, Roll]) -> str:
+    """A change of threshold leaves the roll as it was, and then stores no other."""
+    for name, last in earlier.items():
+        is_same = last.entries == roll.entries and json.dumps(last.scans) == json.dumps(roll.scans)
+        if is_same and last.absorbed and len(earlier) == 1:
+            return name
+        roll.absorbed = sorted({*roll.absorbed, name, *last.absorbed})
+    return roll.save(survey)
+
+
+def _settings(order: Order) -> Survey:
+    settings = {key: order["settings"][key] for key in Survey.model_fields}
+    return validated(Survey, settings | {"threshold": dict(settings["threshold"])})
+
+
+def _scoring(order: Order, cores: int) -> Scoring:
+    settings = order["settings"]
+    return Scoring(channel=settings["channel"], overlap=settings["overlap"], cores=cores)
+
+
+def _progress() -> Callable[[float, float], None]:
+    reported = time.monotonic()
+
+    def report(done: float, total: float) -> None:
+        nonlocal reported
+        if time.monotonic() - reported > PROGRESS_SECONDS:
+            log.info("%.1f of about %.1f h", done / 3600, total / 3600)
+            reported = time.monotonic()
+
+    return report
