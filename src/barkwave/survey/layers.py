@@ -132,6 +132,16 @@ class Rows:
         ]
         return np.concatenate(rows)[:, self._columns]
 
+    def between(self, start: int, stop: int) -> Values:
+        """`(stop - start, values)`."""
+        first, last = self.firsts.searchsorted([start, stop - 1], side="right") - 1
+        pieces, number = [], int(self.firsts[first])
+        for pack, at, rows in _joined(self._places[first : last + 1]):
+            low, high = max(0, start - number), min(rows, stop - number)
+            pieces.append(pack.read(at + low, high - low))
+            number += rows
+        return np.concatenate(pieces)[:, self._columns]
+
     def runs(self) -> Iterator[tuple[int, Values]]:
         """All rows in order, some megabytes at a time, each run with the number of its first."""
         number = 0

@@ -1,0 +1,105 @@
+"""Seasons whose scores and truth are known, and a listener who is never wrong."""
+
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+from references.cards import wav
+from scipy.ndimage import label as runs_of
+from scipy.special import expit
+
+from barkwave.audio.read import open_audio
+from barkwave.core.files import stamp_of
+from barkwave.corpus.verdict_rows import Verdict
+from barkwave.deploy.header import VERSION
+from barkwave.survey.layers import Layer
+from barkwave.survey.roll import AUDIO, Entry, Roll, Scan
+from barkwave.survey.sample import Sampler
+from barkwave.survey.season import Season
+
+RATE, LENGTH, HOP = 2000, 16, 8
+LABELS = ("owl", "wren")
+
+
+def scored_season(recordings, labels=LABELS, slow=()):
+    """A season under the working directory, from each recording's `(windows, labels)` of scores.
+
+    Windows overlap by half. The `slow` recordings have too low a rate for the second label.
+    """
+    recordings = [np.float32(each).reshape(len(each), -1) for each in recordings]
+    labels = labels[: recordings[0].shape[1]]
+    key = sha256(b"".join(sha256(each.tobytes()).digest() for each in recordings)).hexdigest()
+    entries = []
+    with Layer(key).adding() as add:
+        for number, scores in enumerate(recordings):
+            rate, frames = RATE // (1 + (number in slow)), (len(scores) - 1) * HOP + LENGTH
+            path = Path(f"{number}.wav")
+            if not path.exists():
+                path.write_bytes(wav(bytes(2 * frames * rate // RATE), rate=rate))
+            audio, digest = AUDIO.dump_json(open_audio(path)).decode(), f"{number:064}"
+            where = str(path), ".", "marsh"
+            entries.append(Entry(*where, digest, "", frames, stamp_of(path), audio, "", key))
+            add(digest, [scores])
+    scan = Scan("", key, _header(labels), 0.5, "mix", [], None, None)
+    return Season("spring", Roll(entries, {key: scan}))
+
+
+def _header(labels):
+    clips = {"sample_rate": RATE, "length": LENGTH, "hop": HOP, "rumble_hz": 1, "loop": False}
+    methods = {"enhancer": None, "feature": {}, "classifier": {}, "input_shape": [1]}
+    return {
+        "version": VERSION,
+        "recipe": "known",
+        "clips": clips | {"per_recording": None},
+        "members": [{"weight": 1, "sample_rate": RATE, "normalise": False, "seed": 0} | methods],
+        "labels": labels,
+        "background": True,
+        "thresholds": [0.5] * len(labels),
+        "bands_hz": [[800 if number == 1 else 100] * 3 for number in range(len(labels))],
+        "facts": {},
+        "about": {},
+    }
+
+
+def verdict_on(season, row, label, answer, chance=None, purpose="measure"):
+    recording, channel, start_s, end_s = season.window(row)
+    where = recording.entry.path, start_s, end_s, channel if channel == "mix" else channel + 1
+    about = {"model": season.model_id, "chance": chance, "recording": recording.entry.digest}
+    return Verdict(*where, label, answer, purpose, **about)
+
+
+def listen(season, truth, count, verdicts=(), label=LABELS[0]):
+    """These verdicts, and up to `count` more. `truth` is for each row, and NaN is unsure."""
+    sampler, verdicts = Sampler(season, label), list(verdicts)
+    for _ in range(count):
+        if not (drawn := sampler.draw(verdicts)):
+            break
+        row, chance = drawn
+        answer = {1: "yes", 0: "no"}.get(float(truth[row]), "unsure")
+        verdicts.append(verdict_on(season, row, label, answer, chance))
+    return verdicts
+
+
+def bouts(rng, windows, count, mean_length):
+    """For each window, the loudness of the bout that it lies in, or NaN."""
+    loudness = np.full(windows, np.nan)
+    for start, length in zip(
+        rng.integers(windows, size=count), rng.geometric(1 / mean_length, count), strict=True
+    ):
+        loudness[start : start + length] = rng.normal()
+    return loudness
+
+
+def scores_of(rng, calls, mimics, skill=1.0, fooled=0.0):
+    """A model's scores. Both `calls` and the `mimics` that it takes for them come from `bouts`."""
+    logits = np.where(np.isnan(mimics), -7, fooled - 1.5 + 1.2 * mimics)
+    logits = np.where(np.isnan(calls), logits, skill + 1.8 * calls)
+    return expit(logits + rng.normal(size=len(logits)))
+
+
+def true_precision(scores, truth, threshold):
+    """Of the detections in one recording, each of which is right if any of its windows is."""
+    hits = scores >= threshold
+    # Windows that overlap by half touch the next but one.
+    events, count = runs_of(hits | np.r_[False, hits[:-1]])
+    return len(np.unique(events[hits & truth])) / count if count else np.nan
