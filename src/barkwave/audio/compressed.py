@@ -29,7 +29,7 @@ _LEAD_SECONDS = 1
 _ROUNDING_SECONDS = 0.1
 _MOST_TAG_BYTES = 1 << 16
 _MOST_FRAME_BYTES = 1441  # of an MP3
-_SILENCED, _LEFT_OUT = "damaged, and read as silence", "cannot be decoded, and is left out"
+SILENCED, _LEFT_OUT = "damaged, and read as silence", "cannot be decoded, and is left out"
 _UNDECODABLE = "cannot be decoded: it is damaged, or needs converting to WAV or FLAC"
 
 
@@ -118,7 +118,7 @@ def open_compressed(path: Path) -> tuple[Compressed, str, list[tuple[int, int, s
             # late one, but then there are no bytes to show for those before.
             if 0 < first.pts * bytes_a_frame < 2 * (first.pos + first.size):
                 origin = 0
-                lost.insert(0, (0, first.pts + first.duration, _SILENCED))
+                lost.insert(0, (0, first.pts + first.duration, SILENCED))
             junk = np.count_nonzero(np.frombuffer(last[-1], np.uint8))
             if junk > _MOST_TAG_BYTES + 4 * channels * last[-1].duration:
                 lost.append((end, end + junk / bytes_a_frame, _LEFT_OUT))
@@ -183,7 +183,7 @@ def _noting_gaps(stream: Any, lost: list[tuple[int, int, str]]) -> Iterator[Any]
         if end is not None and packet.pts < end - slack - (packet.duration or 0):
             raise BarkwaveError("holds several recordings end to end: convert it to WAV")
         if end is not None and packet.pts > end + slack:
-            lost.append((end, packet.pts, _SILENCED))
+            lost.append((end, packet.pts, SILENCED))
         end = packet.pts + (packet.duration or 0)
         yield packet
 
@@ -211,7 +211,7 @@ def _mp3_packets(
             time += duration  # FFmpeg hands over a tag and the frame after it as one packet
         elif junk and before:
             gap = max(1, round(junk * time / before / duration)) * duration
-            lost.append((time, time + gap, f"{_SILENCED}; later times may be off"))
+            lost.append((time, time + gap, f"{SILENCED}; later times may be off"))
             time, before = time + gap, before + junk
             stream.codec_context.flush_buffers()  # or it would take old bytes for the lost ones
         elif (count := count + 1) % _PACKETS_BETWEEN_MARKS == 0:

@@ -76,10 +76,14 @@ class Audio:
         return self.frames / self.sample_rate
 
     @property
+    def triggered(self) -> bool:
+        """Whether the recorder left out its quiet stretches."""
+        return isinstance(self.layout, Wav) and len(self.layout.runs) > 1
+
+    @property
     def retimed(self) -> bool:
         """Whether other programs count its seconds differently: see `played_at`."""
-        triggered = isinstance(self.layout, Wav) and len(self.layout.runs) > 1
-        return triggered or self.sample_rate != self.layout.sample_rate
+        return self.triggered or self.sample_rate != self.layout.sample_rate
 
     def blocks(
         self, sample_rate: int | None = None, channel: Channel = "mix", start: int = 0

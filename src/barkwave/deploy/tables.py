@@ -3,14 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from barkwave.core.spreadsheet import as_text, delimited
 from barkwave.deploy.events import Detection, Scanned
 from barkwave.deploy.header import Header
+from barkwave.deploy.hours import date_of, day_of, labels_by_hour, seconds_by_hour
 
-UNKNOWN_DAY = "unknown"
 _RAVEN = (
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)"),
     *("Low Freq (Hz)", "High Freq (Hz)", "Begin File", "Begin Path", "File Offset (s)"),
@@ -19,7 +18,7 @@ _RAVEN = (
 
 
 class Day(NamedTuple):
-    date: str  # 2021-06-12, or UNKNOWN_DAY
+    date: str  # 2021-06-12, or "unknown"
     hours_scanned: float
     detections: Counter[str]  # by label
 
@@ -29,12 +28,24 @@ def csv_line(cells: Iterable[Any]) -> str:
 
 
 def detections_csv(recordings: Iterable[Scanned], header: Header) -> Iterator[str]:
-    yield csv_line([*Detection._fields, *header.fact_columns])
+    yield detections_head(header.fact_columns)
     for recording in recordings:
-        for each in recording.detections():
-            clock = each.clock_time and each.clock_time.isoformat(timespec="milliseconds")
-            facts = header.facts_of(each.label).values()
-            yield csv_line([*each[:4], clock, each.label, each.score, *facts])
+        yield from detection_rows(recording, header, header.fact_columns)
+
+
+def detections_head(fact_columns: Sequence[str], site: bool = False) -> str:
+    return csv_line([*Detection._fields, *["site"] * site, *fact_columns])
+
+
+def detection_rows(
+    recording: Scanned, header: Header, fact_columns: Sequence[str], site: str | None = None
+) -> Iterator[str]:
+    """A fact that `header` lacks is blank."""
+    place = [] if site is None else [site]
+    for each in recording.detections():
+        clock = each.clock_time and each.clock_time.isoformat(timespec="milliseconds")
+        facts = map(header.facts.get(each.label, {}).get, fact_columns)
+        yield csv_line([*each[:4], clock, each.label, each.score, *place, *facts])
 
 
 def raven_table(recording: Scanned, header: Header) -> Iterator[str]:
@@ -65,24 +76,14 @@ def summary_csv(days: Iterable[Day], labels: Sequence[str]) -> Iterator[str]:
 
 def by_day(recordings: Iterable[Scanned]) -> list[Day]:
     """Each day that was recorded, in its recorder's own time zone. Midnight divides a file."""
-    seconds: dict[str, float] = defaultdict(float)
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    seconds: dict[int, float] = defaultdict(float)
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
     for recording in recordings:
-        clock, left = recording.start, recording.seconds
-        while clock and left > 0:
-            midnight = datetime.combine(clock.date() + timedelta(days=1), time(), clock.tzinfo)
-            today = min(left, (midnight - clock).total_seconds())
-            seconds[_date(clock)] += today
-            clock, left = midnight, left - today
-        if not clock:
-            seconds[UNKNOWN_DAY] += left
-        for each in recording.detections():
-            counts[_date(each.clock_time)][each.label] += 1
-    return [Day(date, seconds[date] / 3600, counts[date]) for date in sorted(seconds)]
-
-
-def _date(clock: datetime | None) -> str:
-    return clock.date().isoformat() if clock else UNKNOWN_DAY
+        for hour, length in seconds_by_hour(recording.start, [(0, recording.seconds)]):
+            seconds[day_of(hour)] += length
+        for hour, labels in labels_by_hour(recording, recording.events):
+            counts[day_of(hour)].update(labels)
+    return [Day(date_of(day), seconds[day] / 3600, counts[day]) for day in sorted(seconds)]
 
 
 def _times(detection: Detection) -> list[str]:

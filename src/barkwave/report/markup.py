@@ -4,33 +4,37 @@ A template lies beside the module of its name, and so counts as that module's co
 """
 
 import base64
+import math
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
 
 #: A page shows no more rows of a table than this; the published files hold the rest.
 MOST_ROWS = 200
 
 
 def render(template: str, **values: Any) -> bytes:
+    """`template` is named from this folder, or from the package's."""
     import jinja2
 
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader(list(Path(__file__).parents)[:2]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {"number": _number, "data": _data_url}
-    environment.tests["missing"] = pd.isna
+    environment.tests["missing"] = _is_missing
     environment.globals["most_rows"] = MOST_ROWS
     return environment.get_template(template).render(**values).encode()
 
 
+def _is_missing(value: float | None) -> bool:
+    return value is None or math.isnan(value)
+
+
 def _number(value: float, form: str = ".1f") -> str:
-    return "–" if pd.isna(value) else format(value + 0.0, form).replace("-", "−")
+    return "–" if _is_missing(value) else format(value + 0.0, form).replace("-", "−")
 
 
 def _data_url(content: bytes, media_type: str) -> str:

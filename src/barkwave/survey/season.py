@@ -55,6 +55,14 @@ class Surveyed:
             windows = whole[start : start + RUN_WINDOWS]
             yield windows, self.layer.read(self.entry.digest, windows, len(self.channels))
 
+    def window(self, row: int) -> "Window":
+        """Its own rows are counted from 0."""
+        number, position = divmod(row, len(self.channels))
+        rate, length = self.sliding.framing.sample_rate, self.sliding.framing.length
+        start = int(self.sliding.starts(np.array(number)))
+        end_s = min((start + length) / rate, self.audio.seconds)
+        return Window(self, self.channels[position], round(start / rate, 6), round(end_s, 6))
+
     def unheard(self) -> NDArray[np.bool_]:
         """For each label, whether it lies above what this recording's rate can hold."""
         return unheard(self.header, self.audio)
@@ -141,13 +149,7 @@ class Season:
 
     def window(self, row: int) -> Window:
         owner = int(self.firsts.searchsorted(row, side="right")) - 1
-        recording = self.recordings[owner]
-        number, position = divmod(int(row - self.firsts[owner]), len(recording.channels))
-        framing = recording.sliding.framing
-        start = int(recording.sliding.starts(np.array(number)))
-        end_s = min((start + framing.length) / framing.sample_rate, recording.audio.seconds)
-        channel = recording.channels[position]
-        return Window(recording, channel, round(start / framing.sample_rate, 6), round(end_s, 6))
+        return self.recordings[owner].window(int(row - self.firsts[owner]))
 
     def row_at(self, digest: str, channel: Channel, start_s: float, end_s: float) -> int | None:
         """The row of the window that is centred nearest to this span, if the survey has it."""
