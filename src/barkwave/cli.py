@@ -12,6 +12,7 @@ from barkwave.commands.evaluate import evaluate
 from barkwave.commands.init import init
 from barkwave.commands.model import model
 from barkwave.commands.predict import predict
+from barkwave.commands.review import review
 from barkwave.commands.scan import scan
 from barkwave.commands.show import show
 from barkwave.errors import BarkwaveError
@@ -28,6 +29,7 @@ app.command()(check)
 app.command()(model)
 app.command()(predict)
 app.command()(scan)
+app.command()(review)
 app.command()(evaluate)
 app.command()(show)
 app.command()(prune)

@@ -1,6 +1,7 @@
 """A window of a survey with the sound around it, to hear and to see."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,11 +41,11 @@ class Hearing(NamedTuple):
         return f"The sound is played {pace}, so that you can hear it."
 
 
-def hearing_of(header: Header, label: str) -> Hearing:
-    """By the label's band or else the model's rate, since a bird may be in a bat's recording."""
+def hearing_of(header: Header, label: str, band: Sequence[float] | None = None) -> Hearing:
+    """By the label's band, else `band`, else the model's rate. A bird may be in a bat's file."""
     rate = min(header.clips.sample_rate, max(member.sample_rate for member in header.members))
     bands = dict(zip(header.labels, header.bands_hz or (), strict=False))
-    _, middle_hz, high_hz = bands.get(label, (0, 0, 0))
+    _, middle_hz, high_hz = bands.get(label) or band or (0, 0, 0)
     if not middle_hz:  # nothing stood out from the noise when the band was measured
         return Hearing(slowing(rate), header.highest_hz or rate / 2)
     slower = slowing(rate, middle_hz)
