@@ -18,7 +18,7 @@ from barkwave.errors import BarkwaveError, about
 from barkwave.study.schema import Section, validated
 
 #: One number for all labels, or a number for each that is named. The key None is for the rest.
-Thresholds = float | Mapping[str, float] | Mapping[str | None, float] | None
+Thresholds = float | Mapping[str, float] | Mapping[str | None, float | None] | None
 Labels = str | Iterable[str] | None
 
 
@@ -117,8 +117,13 @@ def _for_the_rest(header: Header, rest: _Numbers) -> Iterable[float | None]:
             "This model holds no thresholds for a --precision, as it is of format 1 or came from a "
             "list of species. Build one in a study with this barkwave, or give a --threshold."
         )
-    level = next(at for at, each in enumerate(PRECISIONS) if each >= rest.precision - 1e-9)
-    return (each[level] for each in header.precision_thresholds)
+    return for_precision(header, rest.precision)
+
+
+def for_precision(header: Header, precision: float) -> list[float | None]:
+    """Each label's threshold for the first of the model's precisions that is high enough."""
+    level = next(at for at, each in enumerate(PRECISIONS) if each >= precision - 1e-9)
+    return [each[level] for each in header.precision_thresholds or ()]
 
 
 def _by_label(names: Names, given: Mapping[str, float | None]) -> dict[str, float | None]:

@@ -1,6 +1,6 @@
 """From the scores of windows to events."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from barkwave.audio.read import Audio
+from barkwave.audio.read import Audio, Channel
+from barkwave.deploy.caveats import unheard
+from barkwave.deploy.header import Header
 from barkwave.deploy.sliding import Sliding
 from barkwave.hints import Floats
 
@@ -61,6 +63,22 @@ class Scanned:
                 self.labels[label],
                 round(score, 4),
             )
+
+
+def detect(
+    file: str,
+    scores: Iterable[tuple[range, Floats]],
+    sliding: Sliding,
+    channels: Sequence[Channel],
+    header: Header,
+    thresholds: Mapping[str, float],
+) -> Scanned:
+    """A recording's events, of the labels that have a threshold and that its rate can hold."""
+    limits = np.array([thresholds.get(label, np.inf) for label in header.labels])
+    limits[unheard(header, sliding.audio)] = np.inf
+    numbers = [each + 1 if isinstance(each, int) else each for each in channels]
+    events = events_from(scores, limits, sliding)
+    return Scanned(file, sliding.audio, numbers, header.labels, events)
 
 
 def events_from(

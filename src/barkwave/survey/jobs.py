@@ -11,7 +11,9 @@ from barkwave.corpus.recording import Skipped
 from barkwave.deploy.scoring import Scoring
 from barkwave.errors import BarkwaveError
 from barkwave.study.params import Survey
+from barkwave.study.places import RESULTS
 from barkwave.study.schema import validated
+from barkwave.survey.names import PAGE
 from barkwave.survey.roll import Entry, Roll, load_roll, merged, unmerged, without_copies
 from barkwave.survey.sites import Location, Sites
 
@@ -71,6 +73,7 @@ def sum_up(order: Order, model: str, scans: Sequence[Mapping[str, Any]]) -> dict
     outcome = results.store()
     if away := sum(on_disk.get(each.path) != each.digest for each in counted):
         outcome["said"].append(f"Recordings that keep their results, though not on disk: {away:,}.")
+    outcome["said"].append(f"See {RESULTS / name / PAGE}")
     outcome["roll"] = _saved(roll, name, earlier)
     outcome["stored"] = sorted({*outcome["stored"], outcome["roll"], *roll.files()})
     log.info("%d recordings in %.2f s", len(counted), time.monotonic() - started)

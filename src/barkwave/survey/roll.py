@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from posixpath import basename, splitext
+from posixpath import splitext
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
@@ -135,7 +135,7 @@ def without_copies(entries: Iterable[Entry]) -> tuple[list[Entry], list[Skipped]
     first: dict[tuple[Any, ...], str] = {}
     counted, copies = [], []
     for entry in entries:
-        same_bytes = entry.site, entry.digest, entry.start or basename(entry.path)
+        same_bytes = entry.site, entry.digest, entry.start
         keys = same_bytes, (_slot(entry), entry.start or entry.frames)
         if entry.site and (original := next(filter(None, map(first.get, keys)), None)):
             copies.append(Skipped(entry.path, f"a copy of {original}"))

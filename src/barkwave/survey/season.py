@@ -17,7 +17,7 @@ from barkwave.deploy.sliding import Sliding, channels_of
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats
 from barkwave.survey.layers import Layer, Rows
-from barkwave.survey.roll import Entry, Roll, audio_of
+from barkwave.survey.roll import Entry, Roll, Scan, audio_of
 
 if TYPE_CHECKING:
     from barkwave.deploy.model import Model
@@ -32,8 +32,7 @@ class Surveyed:
 
     entry: Entry
     header: Header  # of the model that scored it
-    overlap: float
-    channel: int | str
+    scan: Scan
     layer: Layer
 
     @cached_property
@@ -42,11 +41,11 @@ class Surveyed:
 
     @cached_property
     def sliding(self) -> Sliding:
-        return Sliding(self.audio, self.header.framing(self.overlap))
+        return Sliding(self.audio, self.header.framing(self.scan.overlap))
 
     @property
     def channels(self) -> tuple[Channel, ...]:
-        return channels_of(self.audio, self.channel)
+        return channels_of(self.audio, self.scan.channel)
 
     def scores(self) -> Iterator[tuple[range, Floats]]:
         """Runs of windows, each with `(windows, channels, labels)`. Digital silence is NaN."""
@@ -97,7 +96,7 @@ class Season:
 
     def __init__(self, name: str, roll: Roll, check: bool = False) -> None:
         self.name = name
-        key, self.scan = next(iter(roll.scans.items()))
+        self.key, self.scan = key, _ = next(iter(roll.scans.items()))
         headers = {each: Header.model_validate(scan.header) for each, scan in roll.scans.items()}
         layers = {each: Layer(each, check) for each in roll.scans}
         self.header, self._layer = headers[key], layers[key]
@@ -108,7 +107,7 @@ class Season:
         for entry in (each for each in roll.entries if each.site):
             scan, layer = roll.scans[entry.scan], layers[entry.scan]
             if entry.digest in layer:
-                own = Surveyed(entry, headers[entry.scan], scan.overlap, scan.channel, layer)
+                own = Surveyed(entry, headers[entry.scan], scan, layer)
                 self.counted.append(own)
             else:
                 self.lost.append(entry)
