@@ -78,6 +78,14 @@ def demo_noise(
     )
 
 
+def animal(
+    kind: Kind, species: int, individual: int, seconds: float, seed: int
+) -> tuple[str, Voice]:
+    """Its label and its voice."""
+    family = _FAMILIES[kind][species % len(_FAMILIES[kind])]
+    return f"synth-{family}-{species + 1:02}", Voice(seed, seconds, family, species, individual)
+
+
 def _speed(sample_rate: int, rumble_hz: float, underwater: bool) -> float:
     """How much faster the scenes are played to reach a study's band: a power of two.
 
@@ -95,9 +103,7 @@ def _member(
 ) -> tuple[str, Sound]:
     """A recording's label and sound."""
     if kind != "underwater":
-        family = _FAMILIES[kind][species % len(_FAMILIES[kind])]
-        label = f"synth-{family}-{species + 1:02}"
-        return label, Voice(seed, seconds, family, species, individual)
+        return animal(kind, species, individual, seconds, seed)
     if species == 0:
         fish = individual % len(FISH)
         return "synth-fish", Voice(seed, seconds, [*FISH][fish], fish, individual)

@@ -57,11 +57,12 @@ class Voice(Synthetic):
     species: int
     individual: int
 
+    def rendition(self, rng: np.random.Generator) -> list[Note]:
+        """Its phrase, sung once from time 0."""
+        return _vary(self._own()[0], rng, amount=0.4)
+
     def score(self) -> Score:
-        family = FAMILIES[self.family]
-        species = (self.seed, self.family, self.species)
-        rng = generator(*species, self.individual)
-        phrase = _vary(_phrase(family, generator(*species)), rng, amount=1)
+        family, (phrase, rng) = FAMILIES[self.family], self._own()
         level, high_hz = log_uniform(rng, 0.002, 0.03), log_uniform(rng, 300, 4000)
         site = Bed(level, 40, high_hz, swell=rng.uniform(0, 0.4))
         notes: list[Note] = []
@@ -71,6 +72,12 @@ class Voice(Synthetic):
             notes += [note._replace(start_s=time + note.start_s) for note in rendition]
             time = notes[-1].start_s + notes[-1].seconds + rng.uniform(*family.rest_s)
         return notes, [site]
+
+    def _own(self) -> tuple[list[Note], np.random.Generator]:
+        """Its own way with its species' phrase, and its further draws."""
+        species = (self.seed, self.family, self.species)
+        rng = generator(*species, self.individual)
+        return _vary(_phrase(FAMILIES[self.family], generator(*species)), rng, amount=1), rng
 
 
 def _phrase(family: Family, rng: np.random.Generator) -> list[Note]:
