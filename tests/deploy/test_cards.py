@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import soundfile
 from references.cards import guano, pcm, quiet_marker, wav
 from references.deployed import changed, record, soundscape
 from typer.testing import CliRunner
@@ -17,6 +18,7 @@ from barkwave.core import files
 from barkwave.corpus.scan_tables import is_unedited_scan_table
 from barkwave.deploy import predict, recordings, scan
 from barkwave.deploy.model import Model
+from barkwave.errors import BarkwaveError
 
 OWL = soundscape(3, [(1, 2, "owl")])
 
@@ -189,3 +191,30 @@ def test_a_table_without_a_checksum_is_judged_by_the_ledger_or_its_form(model, t
     ]:
         (old := tmp_path / "old.txt").write_text(heading + row.format(number, begin))
         assert is_unedited_scan_table(old) == unedited
+
+
+def test_kaleidoscope_finds_each_call_in_the_file_as_it_is_stored(model, tmp_path):
+    card, out = tmp_path / "card", tmp_path / "out"
+    record(card / "=bog" / "+two.wav", np.transpose([soundscape(3, []), OWL]))
+    hiss = pcm(soundscape(1, []))[: 512 * 31 - 44]
+    (card / "20240903_235930T.WAV").write_bytes(wav(hiss + quiet_marker(1875) + pcm(OWL)))
+    scan(model, card, out, format="kaleidoscope", labels="owl", cores=1)
+    found = rows(out / "kaleidoscope.csv", ",")
+    assert [row["CHANNEL"] for row in found] == ["0", "1"]
+    for row in found:
+        assert row["TOP1MATCH"] == "owl" and not any(
+            cell[:1] in "=+" for cell in row.values() if cell
+        )
+        samples, rate = soundfile.read(
+            Path(row["INDIR"], row["FOLDER"], row["IN FILE"]), always_2d=True
+        )
+        start, length = (round(float(row[key]) * rate) for key in ("OFFSET", "DURATION"))
+        energy = samples[:, int(row["CHANNEL"])] ** 2
+        assert length <= 2 * rate and energy[start : start + length].sum() > 0.95 * energy.sum()
+
+    record(tmp_path / "next" / "a.wav", OWL)
+    scan(model, tmp_path / "next", out, format="csv", cores=1)
+    assert rows(out / "kaleidoscope.1.csv", ",") == found
+    (out / "kaleidoscope.csv").write_text("checked by ear")
+    with pytest.raises(BarkwaveError, match=r"kaleidoscope\.csv was edited"):
+        scan(model, card, out, format="kaleidoscope", cores=1)

@@ -14,8 +14,8 @@ def scan(
     paths: Annotated[list[Path], Argument(help="Recordings, and folders of them.")],
     out: Annotated[Path, Option(help="The folder to write to. Give it again to resume.")],
     format: Annotated[
-        Literal["raven", "audacity", "csv"],
-        Option(help="The table for each recording; detections.csv is always written."),
+        Literal["raven", "audacity", "kaleidoscope", "csv"],
+        Option(help="The program to write tables for; detections.csv is always written."),
     ] = "raven",
     channel: Annotated[str, Option(help="each, mix, or a channel's number from 1.")] = "each",
     overlap: choices.Overlap = 0.5,

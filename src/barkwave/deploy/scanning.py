@@ -21,16 +21,17 @@ from barkwave.deploy.scoring import Progress, Scorer, Scores, Scoring
 from barkwave.errors import BarkwaveError
 from barkwave.study.schema import validated
 
-DETECTIONS, SUMMARY = "detections.csv", "summary.csv"
+DETECTIONS, SUMMARY, KALEIDOSCOPE = "detections.csv", "summary.csv", "kaleidoscope.csv"
 #: For each format, the ending of a recording's own table, and its lines.
 TABLES = {
     "raven": ("selections.txt", tables.raven_table),
     "audacity": ("labels.txt", tables.audacity_labels),
 }
+Format = Literal["raven", "audacity", "kaleidoscope", "csv"]
 
 
 class Options(Scoring):
-    format: Literal["raven", "audacity", "csv"]
+    format: Format
 
 
 class Note(NamedTuple):
@@ -67,7 +68,7 @@ def scan(
     paths: Path | str | Iterable[Path | str],
     out: Path | str,
     *,
-    format: Literal["raven", "audacity", "csv"] = "raven",
+    format: Format = "raven",
     channel: int | str = "each",
     overlap: float = 0.5,
     threshold: Thresholds = None,
@@ -89,7 +90,7 @@ def scan(
     found, skipped = find_recordings([Path(path) for path in listed])
     result, finished = Scan(header, *choice, failed=skipped), set()
     with open_ledger(Path(out)) as ledger, closing(scorer.scores(found, ledger, options)) as scored:
-        for name in (DETECTIONS, SUMMARY):
+        for name in (DETECTIONS, SUMMARY, *[KALEIDOSCOPE] * (options.format == "kaleidoscope")):
             ledger.require_free(name)
         for scores in scored:
             if isinstance(scores, Skipped):
@@ -102,10 +103,13 @@ def scan(
             if options.format in TABLES:
                 _write_table(recording, scores, options.format, result)
         result.reused_seconds = scorer.reused_seconds
-        result.kept = ledger.make_way([DETECTIONS, SUMMARY], finished)
+        sums = [DETECTIONS, SUMMARY, *filter(ledger.is_free, [KALEIDOSCOPE])]
+        result.kept = ledger.make_way(sums, finished)
         result.days = tables.by_day(result.recordings)
         ledger.write(DETECTIONS, tables.detections_csv(result.recordings, header))
         ledger.write(SUMMARY, tables.summary_csv(result.days, list(choice.thresholds)))
+        if options.format == "kaleidoscope":
+            ledger.write(KALEIDOSCOPE, tables.kaleidoscope_csv(result.recordings))
     return result
 
 

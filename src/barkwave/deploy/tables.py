@@ -1,11 +1,11 @@
-"""Detections as rows of text: for a spreadsheet, for Raven and for Audacity."""
+"""Detections as rows of text: for a spreadsheet, Raven, Audacity and Kaleidoscope."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from barkwave.core.spreadsheet import as_text, delimited
+from barkwave.core.spreadsheet import FORMULA, as_text, delimited
 from barkwave.deploy.events import Detection, Scanned
 from barkwave.deploy.header import Header
 from barkwave.deploy.hours import date_of, day_of, labels_by_hour, seconds_by_hour
@@ -15,6 +15,8 @@ _RAVEN = (
     *("Low Freq (Hz)", "High Freq (Hz)", "Begin File", "Begin Path", "File Offset (s)"),
     *("Annotation", "Score"),
 )
+#: Kaleidoscope shows only columns that it knows. The label and score go where BirdNET puts them.
+KALEIDOSCOPE_HEAD = "INDIR,FOLDER,IN FILE,CHANNEL,OFFSET,DURATION,TOP1MATCH,TOP1DIST,MANUAL ID\n"
 
 
 class Day(NamedTuple):
@@ -66,6 +68,25 @@ def raven_table(recording: Scanned, header: Header) -> Iterator[str]:
 def audacity_labels(recording: Scanned, _header: Header) -> Iterator[str]:
     for each in recording.detections():
         yield "\t".join([*_times(each), each.label]) + "\n"  # Audacity knows no quoting
+
+
+def kaleidoscope_csv(recordings: Iterable[Scanned]) -> Iterator[str]:
+    yield KALEIDOSCOPE_HEAD
+    for recording in recordings:
+        yield from kaleidoscope_rows(recording)
+
+
+def kaleidoscope_rows(recording: Scanned) -> Iterator[str]:
+    """Channels count from 0, and times are those of the file as it is stored."""
+    audio = recording.audio
+    names = audio.path.parent.name, audio.path.name
+    # An apostrophe would break the path, so ./ keeps a spreadsheet from computing a name.
+    where = [str(audio.path.parent.parent), *(f"./{n}" if FORMULA.match(n) else n for n in names)]
+    for each in recording.detections():
+        channel = each.channel - 1 if isinstance(each.channel, int) else 0
+        start, end = map(audio.played_at, (each.offset_s, each.offset_s + each.duration_s))
+        times = f"{start:.6f}", f"{end - start:.6f}"
+        yield csv_line([*where, channel, *times, each.label, each.score, ""])
 
 
 def summary_csv(days: Iterable[Day], labels: Sequence[str]) -> Iterator[str]:
