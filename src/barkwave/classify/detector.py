@@ -4,7 +4,7 @@ A detector's classes are the labels' numbers, and then one for the background if
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from barkwave.classify.base import Classifier
 from barkwave.classify.blend import FLOOR
-from barkwave.core.truth import ABSENT, SOMEWHERE, UNKNOWN, Truth, best_of_bags
+from barkwave.core.truth import ABSENT, SOMEWHERE, Truth, best_of_bags
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats
 
@@ -20,7 +20,7 @@ Arrays = dict[str, NDArray[Any]]
 #: Builds an unfitted classifier.
 Make = Callable[[], Any]
 
-EACH = "each_"
+EACH, VETO = "each_", "veto_"
 #: A window of a bag counts as holding the bag's label if it has this share of the bag's best score.
 NEAR_BEST = 0.5
 
@@ -30,18 +30,43 @@ def fit_detector(make: Make, X: Floats, truth: Truth, **extras: Any) -> Any:
     model = make()
     if model.takes_truth:
         return model.fit(X, truth, **extras)
-    if truth.heard.sum(axis=1).max() > 1 and not model.learns_from_copies:
+    is_plain = truth.heard.sum(axis=1).max() <= 1 and not truth.judged.any()
+    if not (is_plain or model.learns_from_copies):
         return OneAgainstRest(make).fit(X, truth, **extras)
     if "validation" in extras:
         extras["validation"] = _copies(*extras["validation"])
     model.fit(*_copies(X, truth), **extras)
-    return model
+    return Vetoed(make, model).fit(X, truth) if truth.rejected.any() else model
 
 
 def restored(make: Make, arrays: Arrays) -> Any:
     """The classifier or detector that learned these arrays."""
-    is_many = any(name.startswith(f"{EACH}/") for name in arrays)
-    return (OneAgainstRest(make) if is_many else make()).restore(arrays)
+    if _by_label(arrays, EACH):
+        return OneAgainstRest(make).restore(arrays)
+    return (Vetoed(make, make()) if _by_label(arrays, VETO) else make()).restore(arrays)
+
+
+def _by_label(arrays: Arrays, kind: str) -> dict[int, Arrays]:
+    """The arrays of each label's own classifier."""
+    own: dict[int, Arrays] = defaultdict(dict)
+    for path in (path for path in arrays if path.startswith(f"{kind}/")):
+        _, label, name = path.split("/", 2)
+        own[int(label)][name] = arrays[path]
+    return own
+
+
+def _under(kind: str, models: Iterable[tuple[int, Any]]) -> Arrays:
+    """The inverse of `_by_label`."""
+    return {
+        f"{kind}/{label}/{name}": array
+        for label, model in models
+        for name, array in model.learned().items()
+    }
+
+
+def _shares(presence: Floats) -> Floats:
+    scores = np.maximum(presence, FLOOR)
+    return scores / scores.sum(axis=1, keepdims=True)
 
 
 def _copies(X: Floats, truth: Truth) -> tuple[Floats, NDArray[np.intp]]:
@@ -73,22 +98,13 @@ class OneAgainstRest(Classifier):
         return with_background[:, : len(self.classes_)].astype(np.float32)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        scores = np.maximum(self.presence(X), FLOOR)
-        return scores / scores.sum(axis=1, keepdims=True)
+        return _shares(self.presence(X))
 
     def learned(self) -> Arrays:
-        return {"classes_": self.classes_} | {
-            f"{EACH}/{label}/{name}": array
-            for label, model in enumerate(self._models)
-            for name, array in model.learned().items()
-        }
+        return {"classes_": self.classes_} | _under(EACH, enumerate(self._models))
 
     def restore(self, arrays: Arrays) -> Self:
-        self.classes_ = arrays["classes_"]
-        own: dict[int, Arrays] = defaultdict(dict)
-        for path in arrays.keys() - {"classes_"}:
-            _, label, name = path.split("/", 2)
-            own[int(label)][name] = arrays[path]
+        self.classes_, own = arrays["classes_"], _by_label(arrays, EACH)
         self._models = [self.make().restore(own[label]) for label in range(len(own))]
         return self
 
@@ -102,8 +118,48 @@ class OneAgainstRest(Classifier):
             rows, held = extras["validation"]
             extras = extras | {"validation": (rows, (held.state[:, label] > 0).astype(int))}
         state = truth.state[:, label]
-        known, bagged = state != UNKNOWN, state == SOMEWHERE
+        known, bagged = state >= ABSENT, state == SOMEWHERE
         if bagged.any():  # A first fit finds the windows of each bag that hold the label.
             scores = fitted(known).presence(X[bagged])[:, -1]
             known[bagged] = scores >= NEAR_BEST * best_of_bags(scores, truth.bag[bagged])
         return fitted(known)
+
+
+class Vetoed(Classifier):
+    """A `model` that gives each window one class, and so cannot learn "anything but this label".
+
+    Each label that was rejected somewhere gets a small classifier of its own, which tells its
+    windows from the rejected ones. That scales its score, and leaves the other labels' alone.
+    """
+
+    def __init__(self, make: Make, model: Any) -> None:
+        self.make, self.model = make, model
+
+    def fit(self, X: Floats, y: Truth) -> Self:
+        """`model` is already fitted."""
+        self.classes_, self._vetoes = self.model.classes_, {}
+        for label, (held, rejected) in enumerate(
+            zip(y.state.T > ABSENT, y.rejected.T, strict=True)
+        ):
+            if rejected.any():
+                self._vetoes[label] = veto = self.make()
+                veto.fit(X[held | rejected], held[held | rejected].astype(int))
+        return self
+
+    def presence(self, X: ArrayLike) -> Floats:
+        scores = self.model.presence(X)
+        for label, veto in self._vetoes.items():
+            scores[:, label] *= veto.presence(X)[:, -1]
+        return scores
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        return _shares(self.presence(X))
+
+    def learned(self) -> Arrays:
+        return self.model.learned() | _under(VETO, self._vetoes.items())
+
+    def restore(self, arrays: Arrays) -> Self:
+        self.model.restore({k: v for k, v in arrays.items() if not k.startswith(f"{VETO}/")})
+        self.classes_, own = self.model.classes_, _by_label(arrays, VETO)
+        self._vetoes = {label: self.make().restore(each) for label, each in own.items()}
+        return self

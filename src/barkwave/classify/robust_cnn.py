@@ -124,9 +124,9 @@ class RobustCNN(Network):
 
         def batches() -> Iterator[Batch]:
             for _ in range(steps):
-                power, heard, unknown, moments = scenes(calls, noise, self.batch)
+                power, heard, *doubts, moments = scenes(calls, noise, self.batch)
                 with_background = torch.column_stack([heard, ~heard.any(1)])
-                yield power, with_background[:, : len(self.classes_)], unknown, moments
+                yield power, with_background[:, : len(self.classes_)], *doubts, moments
 
         def loss(logits: "Tensor", *rest: "Tensor") -> "Tensor":
             calls.notice(logits.detach().sigmoid().cpu())
@@ -136,7 +136,13 @@ class RobustCNN(Network):
         return Course(epochs, steps, batches, optimiser, _rise_and_fall, loss)
 
     def _loss(
-        self, logits: "Tensor", each: "Tensor", heard: "Tensor", unknown: "Tensor", when: "Tensor"
+        self,
+        logits: "Tensor",
+        each: "Tensor",
+        heard: "Tensor",
+        unknown: "Tensor",
+        unasked: "Tensor",
+        when: "Tensor",
     ) -> "Tensor":
         """Sigmoids detect each label, in the piece and at each moment. A softmax names one."""
         from torch.nn.functional import binary_cross_entropy_with_logits as detecting
@@ -144,12 +150,18 @@ class RobustCNN(Network):
 
         labels, weights = unknown.shape[1], logits.new_ones(logits.shape)
         weights[:, :labels][unknown & (heard[:, :labels] == 0)] = UNKNOWN_WEIGHT
+        # What was mistaken for one label is often another, so a no says nothing of the rest.
+        weights[:, :labels][unasked & (heard[:, :labels] == 0)] = 0
+        whole = ~unasked.any(1)
+        weights[:, labels:][~whole & ~heard[:, :labels].any(1)] = 0
         present = detecting(logits, (heard > 0).float(), weights, reduction="sum")
         known = weights[:, None, :labels]
         timed = detecting(each[..., :labels], when, known, reduction="sum") / when.shape[1]
-        shares = heard / heard.sum(1, keepdim=True)
-        named = cross_entropy(logits, shares, label_smoothing=self.smoothing)
-        return (present + timed) / len(logits) + NAMING_WEIGHT * named
+        shares = heard[whole] / heard[whole].sum(1, keepdim=True)
+        named = cross_entropy(
+            logits[whole], shares, label_smoothing=self.smoothing, reduction="sum"
+        )
+        return (present + timed) / len(logits) + NAMING_WEIGHT * (named / len(logits))
 
 
 def _rise_and_fall(done: float) -> float:

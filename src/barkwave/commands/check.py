@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 
 def check(
-    paths: Annotated[list[Path], Argument(help="Folders of recordings, or manifests.")],
+    paths: Annotated[list[Path], Argument(help="Folders of recordings, manifests or verdicts.")],
     sample_rate: Annotated[int, Option(min=1, help="The study's sample rate, in Hz.")] = 8000,
     folds: Annotated[int, Option(min=2, help="The study's number of folds.")] = 3,
     rumble_hz: Annotated[float, Option(min=0, help="The study's clips.rumble_hz.")] = 300,

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 #: `SOMEWHERE` is in the window's recording, but perhaps not in the window itself.
-UNKNOWN, ABSENT, PRESENT, SOMEWHERE = -1, 0, 1, 2
+#: `UNKNOWN` is in doubt although someone annotated the recording. `UNASKED` was never listened
+#: for, as with all labels but its own beside a verdict.
+UNASKED, UNKNOWN, ABSENT, PRESENT, SOMEWHERE = -2, -1, 0, 1, 2
 #: A window's time is divided into this many cells.
 CELLS = 32
 #: A model holds each label's threshold for each of these precisions.
@@ -52,6 +54,16 @@ class Truth(NamedTuple):
     def heard(self) -> NDArray[np.bool_]:
         """`(windows, labels + 1)`. The last column marks the windows known to hold no label."""
         return np.column_stack([self.state > ABSENT, (self.state == ABSENT).all(axis=1)])
+
+    @property
+    def judged(self) -> NDArray[np.bool_]:
+        """`(windows,)`: those in which only some labels were listened for."""
+        return (self.state == UNASKED).any(axis=1)
+
+    @property
+    def rejected(self) -> NDArray[np.bool_]:
+        """`(windows, labels)`: where a label is absent from a window that may hold any other."""
+        return (self.state == ABSENT) & self.judged[:, None]
 
 
 def best_of_bags(scores: NDArray[Any], bags: NDArray[Any]) -> NDArray[Any]:

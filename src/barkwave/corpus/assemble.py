@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from barkwave.audio.read import open_audio
@@ -31,9 +31,10 @@ def assemble(
     labels: Sequence[str] | None,
     folds: int,
     least_groups: int,
+    elsewhere: Iterable[str] = (),
 ) -> Corpus:
     """The corpus that these sources describe together."""
-    classes = classes_of_labels(drafts, labels)
+    classes = classes_of_labels(drafts, labels, elsewhere)
     places = commonest_spellings(
         name for draft in drafts for item in draft.items for name in (item.group, item.site)
     )

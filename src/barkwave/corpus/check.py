@@ -11,7 +11,9 @@ from barkwave.corpus.assemble import EmptyClass
 from barkwave.corpus.bands import Part
 from barkwave.corpus.open import as_paths, open_corpus
 from barkwave.corpus.recording import BACKGROUND, Corpus, Skipped
-from barkwave.corpus.spelling import some
+from barkwave.corpus.reviews import Reviews, apart_from_verdicts
+from barkwave.corpus.spelling import commonest_spellings, some
+from barkwave.corpus.verdict_rows import Verdict
 
 Kind = Literal["skipped", "classes", "duplicates", "groups", "rate", "nyquist", "rumble"]
 
@@ -30,6 +32,16 @@ class ClassSummary(NamedTuple):
     sample_rates: tuple[int, ...]
 
 
+class Tally(NamedTuple):
+    """One label's verdicts. Those of the measuring sample are counted only under `measuring`."""
+
+    label: str
+    yes: int
+    no: int
+    unsure: int
+    measuring: int
+
+
 class Problem(NamedTuple):
     kind: Kind
     message: str
@@ -45,6 +57,7 @@ class Check:
     skipped: tuple[Skipped, ...]
     warnings: tuple[Problem, ...]
     grouping: str  # how the groups were chosen
+    verdicts: tuple[Tally, ...] | None = None  # None if no file of verdicts is given
 
     @property
     def path(self) -> Path:
@@ -61,18 +74,26 @@ def check(
     label_column: str | None = None,
 ) -> Check:
     """Describe the corpus at `path`, for a study with these settings."""
-    warnings = []
+    warnings, corpus = [], Corpus(())
+    paths, files = apart_from_verdicts(as_paths(path))
     try:
-        corpus = open_corpus(path, label_column=label_column, folds=folds)
+        if paths or not files:
+            corpus = open_corpus(paths, label_column=label_column, folds=folds)
     except EmptyClass as error:  # stops a study, but the rest is still worth seeing
         corpus = error.rest
         warnings.append(Problem("classes", str(error)))
-    if count := len({each.path for each in corpus.skipped}):  # a run lists them by name
+    reviews = Reviews(files)
+    if corpus.recordings:
+        reviews.lessons(corpus.recordings, (), 0, folds, folds)
+    else:  # Nothing shows which labels are new.
+        reviews.spans(0, lambda verdict: verdict.purpose == "improve")
+    skipped = (*corpus.skipped, *reviews.skipped)
+    if count := len({each.path for each in skipped}):  # a run lists them by name
         warnings.append(Problem("skipped", f"Files left out, in whole or in part: {count}."))
     classes = bands.by_class(corpus.recordings)
     targets = {label: parts for label, parts in classes.items() if label != BACKGROUND}
     measured = bands.named(targets, bands.measure(bands.examples(targets)))
-    warnings += listing_problems(corpus, targets, sample_rate, folds)
+    warnings += listing_problems(corpus, targets, sample_rate, folds) if paths else ()
     warnings += [Problem("groups", note) for note in corpus.notes]
     warnings += band_problems(measured, sample_rate, rumble_hz)
     return Check(
@@ -81,9 +102,22 @@ def check(
         len({recording.group for recording in corpus.recordings}),
         sum(recording.sound.seconds for recording in corpus.recordings),
         tuple(_summary(label, parts) for label, parts in classes.items()),
-        corpus.skipped,
+        skipped,
         tuple(warnings),
         corpus.grouping,
+        _tallies(reviews.verdicts) if files else None,
+    )
+
+
+def _tallies(verdicts: Sequence[Verdict]) -> tuple[Tally, ...]:
+    spelling = commonest_spellings(each.label for each in verdicts)
+    counts = Counter[tuple[str, str]](
+        (spelling[each.label], "measuring" if each.purpose == "measure" else each.verdict)
+        for each in verdicts
+    )
+    return tuple(
+        Tally(label, *(counts[label, kind] for kind in Tally._fields[1:]))
+        for label in sorted(set(spelling.values()))
     )
 
 

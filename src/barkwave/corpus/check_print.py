@@ -1,27 +1,31 @@
 """Show a corpus check on the terminal."""
 
 import re
+from collections.abc import Iterable
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from barkwave.corpus.check import Check
+from barkwave.corpus.check import Check, Tally
 
 _NAMED_PER_REASON = 20
 
 
 def print_check(result: Check, console: Console | None = None) -> None:
     console = console or Console()
-    console.print(
-        _plain(
-            f"{', '.join(map(str, result.paths))}: {len(result.classes)} classes, "
-            f"{result.recordings} recordings, {result.groups} groups, {_duration(result.seconds)}",
-            "bold",
-        ),
-        soft_wrap=True,
-    )
-    console.print(_classes(result))
+    counts = [
+        f"{len(result.classes)} classes, {result.recordings} recordings, {result.groups} groups, "
+        f"{_duration(result.seconds)}"
+    ] * bool(result.recordings or result.verdicts is None)
+    if result.verdicts is not None:
+        counts.append(f"{sum(sum(each[1:]) for each in result.verdicts)} verdicts")
+    heading = f"{', '.join(map(str, result.paths))}: {', and '.join(counts)}"
+    console.print(_plain(heading, "bold"), soft_wrap=True)
+    if result.classes:
+        console.print(_classes(result))
+    if result.verdicts:
+        console.print(_verdicts(result.verdicts))
     if result.grouping:
         console.print(_plain(result.grouping), soft_wrap=True)
     reasons: dict[str, list[str]] = {}
@@ -52,6 +56,16 @@ def _classes(result: Check) -> Table:
             f"{each.shortest_s:.1f}–{each.longest_s:.1f}",
             ", ".join(map(str, each.sample_rates)),
         )
+    return table
+
+
+def _verdicts(tallies: Iterable[Tally]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    table.add_column("verdicts on", overflow="fold")
+    for heading in ("yes", "no", "unsure", "for measuring"):
+        table.add_column(heading, justify="right")
+    for label, *counts in tallies:
+        table.add_row(_plain(str(label)), *map(str, counts))
     return table
 
 

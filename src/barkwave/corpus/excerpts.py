@@ -8,11 +8,13 @@ from barkwave.core.files import atomically
 from barkwave.corpus.verdict_rows import Verdict
 
 if TYPE_CHECKING:
-    from barkwave.audio.read import Audio
+    from barkwave.audio.read import Audio, Channel
     from barkwave.hints import Floats
 
 #: The sound that is kept on each side of a span. Ultrasound has shorter calls, and keeps less.
 _CONTEXT_S, _MOST_CONTEXT = 2, 192_000
+#: A longer span is neither saved nor learned from.
+MOST_SECONDS = 120
 _FLAC_RATE = 655_350
 
 
@@ -31,12 +33,12 @@ def excerpt_frames(verdict: Verdict, rate: int) -> range:
     return range(max(0, math.floor(start * rate) - context), math.ceil(end * rate) + context)
 
 
-def cut_excerpt(audio: "Audio", verdict: Verdict) -> "Floats":
-    """Only these seconds of the recording are decoded."""
+def cut_excerpt(audio: "Audio", verdict: Verdict | None) -> "Floats":
+    """Only these seconds of the recording are decoded. With no verdict, `audio` is the excerpt."""
     import numpy as np
 
-    frames = excerpt_frames(verdict, audio.sample_rate)
-    channel = verdict.channel if verdict.channel == "mix" else verdict.channel - 1
+    frames = excerpt_frames(verdict, audio.sample_rate) if verdict else range(audio.frames)
+    channel: Channel = "mix" if not verdict or verdict.channel == "mix" else verdict.channel - 1
     blocks, count = [np.empty(0, np.float32)], 0
     for block in audio.blocks(None, channel, frames.start):
         blocks.append(block)
@@ -52,7 +54,7 @@ def save_excerpt(file: Path, verdict: Verdict, audio: "Audio") -> None:
     from scipy.io import wavfile
 
     names = excerpt_files(file, verdict)
-    if not names or any(name.exists() for name in names):
+    if not names or any(map(Path.exists, names)) or verdict.end_s - verdict.start_s > MOST_SECONDS:
         return
     samples, rate = cut_excerpt(audio, verdict), audio.sample_rate
     whole = samples.astype(np.float64) * 2**23

@@ -5,11 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from barkwave.corpus.audio_file import AudioFile
 from barkwave.corpus.copies import leaders
 from barkwave.corpus.draft import Item, labels_in
+from barkwave.corpus.judged_sound import JudgedSound
 from barkwave.corpus.recording import BACKGROUND
 from barkwave.corpus.splits import divide
 
@@ -20,12 +21,15 @@ _DATE = re.compile(r"(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d")
 _FLATTERS = "then lies on both sides of the split, which can flatter scores."
 
 
-class Member(NamedTuple):
+S = TypeVar("S", AudioFile, JudgedSound)
+
+
+class Member(NamedTuple, Generic[S]):
     """A file as one source names it."""
 
     path: str  # in the corpus
     item: Item
-    sound: AudioFile
+    sound: S
     source: str
 
 
@@ -40,7 +44,7 @@ def choose_groups(
     """
     items = [each.item for each in members]
     classes = _classes(items)
-    choices = [_choices(each.path, each.item, each.sound) for each in members]
+    choices = [group_choices(each.path, each.item, each.sound) for each in members]
     names = [each[SITE] for each in choices]
     notes = []
 
@@ -108,7 +112,7 @@ def _classes(items: Sequence[Item]) -> list[set[str]]:
     ]
 
 
-def _choices(path: str, item: Item, sound: AudioFile) -> tuple[str, ...]:
+def group_choices(path: str, item: Item, sound: AudioFile | JudgedSound) -> tuple[str, ...]:
     """A recording's group by site, by day and by file."""
     if item.group:
         return (item.group,) * 3

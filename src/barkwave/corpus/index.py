@@ -8,6 +8,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from importlib import metadata
@@ -18,6 +19,7 @@ from barkwave.audio.read import Doubt, UnreadableAudio, open_audio
 from barkwave.core.files import Stamp, atomically, digest_of, stamp_of
 from barkwave.corpus.audio_file import AudioFile
 from barkwave.corpus.fingerprint import fingerprint
+from barkwave.corpus.judged_sound import JudgedSound
 
 #: File times can be this coarse, so a file hashed sooner may change again and keep its stamp.
 SETTLED_NS = 2_000_000_000
@@ -54,6 +56,34 @@ def index_files(paths: Sequence[Path], index: Path | None = None) -> list[AudioF
     if index and any(entries[str(path)].stamp for path in stale):
         _save(index, entries)
     return [_sound(path, entries[str(path)]) for path in paths]
+
+
+def index_spans(sounds: Sequence[JudgedSound], index: Path | None) -> list[JudgedSound | str]:
+    """The same for judged spans. Of a recording, only the span's own seconds are read."""
+    entries, has_news = _load(index) if index and sounds else {}, False
+    found: list[JudgedSound | str] = []
+    for sound in sounds:
+        key = f"{sound.path} {sound.verdict.span[1:]}"
+        if not _is_current(entries.get(key), sound.path):
+            entries[key], has_news = _inspect_span(sound), True
+        _, content, frames, rate, *_, problem = entries[key]
+        found.append(
+            problem or replace(sound, content=content, sample_rate=rate, seconds=frames / rate)
+        )
+    if index and has_news:
+        _save(index, entries)
+    return found
+
+
+def _inspect_span(sound: JudgedSound) -> _Entry:
+    try:
+        now, stamp = time.time_ns(), stamp_of(sound.path)
+        samples, content, rate = sound.excerpt()
+    except OSError as error:
+        return _Entry(problem=f"cannot be read ({error.strerror})")
+    except UnreadableAudio as error:
+        return _Entry(problem=error.reason)
+    return _Entry(stamp if abs(now - stamp[2]) > SETTLED_NS else None, content, len(samples), rate)
 
 
 def _sound(path: Path, entry: _Entry) -> AudioFile | str:
@@ -104,7 +134,7 @@ def _seal(body: bytes) -> bytes:
 @cache
 def _makers() -> bytes:
     package = Path(__file__).parents[1]
-    code = "corpus/index corpus/fingerprint core/files"
+    code = "corpus/index corpus/fingerprint corpus/excerpts corpus/judged_sound core/files"
     code += " audio/read audio/wav audio/compressed audio/clock"
     sources = b"".join((package / f"{name}.py").read_bytes() for name in code.split())
     return sources + metadata.version("av").encode()

@@ -52,8 +52,8 @@ def read_manifest(
         )
     if table.find("verdict") is not None:
         raise BarkwaveError(
-            f"{manifest} has a column 'verdict', which barkwave cannot read: a rejected row would "
-            "become a label. Keep only the rows that are right, and take the column out."
+            f"{manifest} has a column 'verdict', so a rejected row would become a label here. "
+            "List the file itself under a study's `corpus`, where it is read as verdicts."
         )
     draft = Draft(manifest.parent, sources=[manifest])
     draft.has_label_column = table.find(label_column or "label") is not None

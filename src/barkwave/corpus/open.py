@@ -33,6 +33,7 @@ def open_corpus(
     sample: int | None = None,
     folds: int = 3,
     least_groups: int | None = None,
+    elsewhere: Iterable[str] = (),
 ) -> Corpus:
     """Read a folder a class, a manifest, or recordings with tables beside them; or several.
 
@@ -42,6 +43,7 @@ def open_corpus(
     and the background; events of other classes become background. `sample` keeps at most so many
     recordings of each label, for a quick look. `folds` are those of the split, and a class needs
     `least_groups` for it, or by default one a fold. See `groups` for how these choose the groups.
+    `labels` may also name those that a study has from `elsewhere`.
     """
     paths = list(dict.fromkeys(each.expanduser().absolute() for each in as_paths(path)))
     if not paths:
@@ -52,7 +54,7 @@ def open_corpus(
             draft.name = name
     if sample:
         drafts = [replace(draft, items=_spread(draft.items, sample)) for draft in drafts]
-    return assemble(drafts, index, labels, folds, least_groups or folds)
+    return assemble(drafts, index, labels, folds, least_groups or folds, elsewhere)
 
 
 def as_paths(given: Path | Sequence[Path]) -> list[Path]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from barkwave.core.truth import ABSENT, CELLS, PRESENT, SOMEWHERE, UNKNOWN, Truth
+from barkwave.core.truth import ABSENT, CELLS, PRESENT, SOMEWHERE, UNASKED, UNKNOWN, Truth
 from barkwave.corpus.recording import Event, Recording
 
 
@@ -16,10 +16,11 @@ class Labelling(NamedTuple):
     label: str | None = None
     tags: tuple[str, ...] = ()
     events: tuple[Event, ...] = ()
+    absent: tuple[str, ...] | None = None
 
     @classmethod
     def of(cls, recording: Recording) -> "Labelling":
-        return cls(recording.label, recording.tags, recording.events)
+        return cls(recording.label, recording.tags, recording.events, recording.absent)
 
 
 def truth_of(
@@ -32,6 +33,8 @@ def truth_of(
     """
     state, when, bag = Truth.empty(len(starts_s), len(labels))
     held, columns = state.astype(bool), {label: at for at, label in enumerate(labels)}
+    if labelling.absent is not None:
+        state[:] = [ABSENT if label in labelling.absent else UNASKED for label in labels]
     for start, end, label in labelling.events:
         rows = slice(
             np.searchsorted(starts_s, start - seconds, side="right"),
@@ -50,6 +53,8 @@ def truth_of(
     if labelling.label in columns:
         held[:, columns[labelling.label]] = True  # Only its loudest windows were cut.
     state[held], when[~held] = PRESENT, ABSENT
+    if labelling.absent is not None:
+        when[:] = 0  # A yes does not say when.
     return Truth(state, when, 0 * bag)
 
 

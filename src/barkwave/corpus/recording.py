@@ -55,6 +55,8 @@ class Recording:
     label: str | None
     events: tuple[Event, ...] = ()
     tags: tuple[str, ...] = ()
+    #: Given for a judged span. Then only these labels are absent, and nothing is known of the rest.
+    absent: tuple[str, ...] | None = None
 
     @property
     def targets(self) -> set[str]:

@@ -21,12 +21,15 @@ def commonest_spellings(names: Iterable[str]) -> dict[str, str]:
     return {name: chosen[name.casefold()] for name in counts}
 
 
-def classes_of_labels(drafts: Sequence[Draft], wanted: Sequence[str] | None) -> Classes:
+def classes_of_labels(
+    drafts: Sequence[Draft], wanted: Sequence[str] | None, elsewhere: Iterable[str] = ()
+) -> Classes:
     typed = [text for draft in drafts for item in draft.items for text in item.labels]
     typed += [text for draft in drafts for text in draft.classes]
     spelling = commonest_spellings(label for text in typed for label in labels_in(text))
     kept = {name.casefold() for name in spelling}
     if wanted is not None:
+        kept.update(label.casefold() for label in elsewhere)
         if missing := [label for label in wanted if clean(label).casefold() not in kept]:
             raise BarkwaveError(
                 f"`labels` names {missing[0]!r}, which {roots(drafts)} does not have. "

@@ -12,6 +12,7 @@ from barkwave.corpus.assemble import EmptyClass
 from barkwave.corpus.open import open_corpus
 from barkwave.corpus.pitch import pieces
 from barkwave.corpus.recording import BACKGROUND, Sound
+from barkwave.corpus.reviews import apart_from_verdicts
 from barkwave.corpus.windows import CELLS_A_WINDOW
 from barkwave.errors import BarkwaveError
 
@@ -57,6 +58,7 @@ def measure_corpus(paths: list[Path], label_column: str | None) -> Measured:
     """Look at a few recordings of each class. A corpus that cannot be read is no error yet."""
     kept = "The study `field` keeps its settings for birds."
     try:
+        paths, _ = apart_from_verdicts(paths)
         corpus = open_corpus(paths, label_column=label_column, sample=bands.MOST_OF_A_CLASS)
     except EmptyClass as error:
         corpus = error.rest

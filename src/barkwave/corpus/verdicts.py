@@ -5,13 +5,12 @@ lines of both. Such a merge may repeat the header, and each row is read by the o
 """
 
 import codecs
-import csv
 import io
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
@@ -35,16 +34,22 @@ from barkwave.errors import BarkwaveError
 if TYPE_CHECKING:
     from barkwave.audio.read import Audio
 
-__all__ = ["Verdict", "add_verdict", "read_verdicts", "verdicts_file", "withdraw_verdict"]
-
 _FOR_GIT = {".gitattributes": "*.csv merge=union", ".gitignore": f".*.lock\n.*{PARTIAL}"}
 _PATH_KEYS = {column_key(heading) for heading in PATH_HEADINGS}
+_HEADER_WITHIN = 20_000
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
 def verdicts_file(survey: str) -> Path:
     """Relative to the project."""
     return Path(FOLDER, f"{survey}.csv")
+
+
+def holds_verdicts(path: Path) -> bool:
+    """Whether it is a table with a column of verdicts."""
+    with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
+        return any(map(_separator_of_header, file.read(_HEADER_WITHIN).splitlines()))
+    return False
 
 
 def read_verdicts(file: Path) -> list[Verdict]:
@@ -183,7 +188,7 @@ def _last_header(file: Path, content: bytes) -> tuple[int, str, str]:
     start = len(content)
     while (at := max(content.rfind(word, 0, start) for word in (b"erdict", b"ERDICT"))) >= 0:
         start = max(content.rfind(ending, 0, at) for ending in (b"\n", b"\r")) + 1
-        line = content[start : start + csv.field_size_limit()].splitlines()[0]
+        line = content[start : start + _HEADER_WITHIN].splitlines()[0]
         header = line.decode(errors="replace")
         if separator := _separator_of_header(header):
             return start, header, separator

@@ -73,8 +73,10 @@ def model_file(
         calibration=calibration,
         bands_hz=_bands(graph),
         facts=graph.sources.facts,
-        sounds=tuple(graph.table["sound"].unique().tolist()),
-        about={"study": graph.name, "synthetic": graph.study.corpus == DEMO, **said},
+        sounds=tuple(
+            dict.fromkeys([*graph.table["sound"].unique(), *graph.sources.judged_digests])
+        ),
+        about={"study": graph.name, "synthetic": DEMO in graph.study.places, **said},
     )
 
 

@@ -100,7 +100,8 @@ def evaluate(
             tried.append(each)
             progress(len(tried), 2 * len(recordings))
         scan = partial(_scanned, scorer, choice, ledger, options)
-        events = event_tables.by_event(recordings, list(choice.thresholds), scan)
+        whole = [each for each in recordings if each.absent is None]  # A span is not scanned.
+        events = event_tables.by_event(whole, list(choice.thresholds), scan)
         alone = event_tables.on_noise(scenes, list(choice.thresholds), scan)
     conditions = [(CLEAN, np.nan), *product((name for name, _ in scenes), grid)]
     windows = _Windows(header, choice, recordings, tried)
@@ -149,10 +150,10 @@ class _Windows:
         weights = np.concatenate([each.weights for each in tried])
         self.notes = [f"Left out are {each}." for each in not_taken(weights)]
         self._judge = Judge(labels, states, weights, paths, groups, SEED)
-        #: These two are `(recordings, labels)`, on clean audio.
-        self.held, self._highest = (
+        #: These three are `(recordings, labels)`, on clean audio.
+        self.held, self._known, self._highest = (
             pd.DataFrame(each).groupby(paths).max().to_numpy()
-            for each in (states > ABSENT, self._scores[0])
+            for each in (states > ABSENT, states >= ABSENT, self._scores[0])
         )
         silent = sorted({path for path, _ in places}.difference(paths))
         self.lacking = [Skipped(path, "it gave no window") for path in silent]
@@ -167,11 +168,11 @@ class _Windows:
 
     def false_recordings(self) -> list[int]:
         """For all labels together, and for each."""
-        counts = ((self._highest >= self._limits) & ~self.held).sum(axis=0)
+        counts = ((self._highest >= self._limits) & self._known & ~self.held).sum(axis=0)
         return [counts.sum(), *counts]
 
     def best(self) -> Best:
-        highest, held = self._highest.ravel(), self.held.ravel()
+        highest, held = self._highest[self._known], self.held[self._known]
         threshold = best_f1(highest, held, np.ones(len(held)))
         named = highest.astype(float) >= threshold
         return Best(threshold, float(2 * (named & held).sum() / max(1, named.sum() + held.sum())))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from barkwave.corpus.open import open_corpus
 from barkwave.corpus.recording import Corpus, Recording, Skipped, Sound
+from barkwave.corpus.reviews import Reviews, apart_from_verdicts, grouped
 from barkwave.corpus.spelling import some
 from barkwave.deploy.choice import Names
 from barkwave.deploy.model import Model
@@ -33,9 +34,11 @@ class Material:
         self, sources: Sequence[Path], label_column: str | None, asked: Container[str]
     ) -> list[Recording]:
         """With the model's spelling of each label. `asked` are those that will be measured."""
-        recordings = self._unheard(sources, label_column)
+        paths, files = apart_from_verdicts(sources)
+        recordings = self._unheard(paths, label_column) if paths else []
+        recordings += self._judged(files, recordings) if files else []
         names = Names(self._model.header)
-        typed = sorted({label for each in recordings for label in each.targets})
+        typed = sorted({x for each in recordings for x in (*each.targets, *(each.absent or ()))})
         spelling = {label: own[0] for label in typed if len(own := names.meant(label)) == 1}
         if lacking := [label for label in typed if label not in spelling]:
             self.notes.append(f"The model lacks {some(lacking, 20)}, which count as other sounds.")
@@ -70,6 +73,24 @@ class Material:
             )
         return rest
 
+    def _judged(self, files: Sequence[Path], others: Sequence[Recording]) -> list[Recording]:
+        """The spans with a yes or a no, whatever its purpose."""
+        reviews, header = Reviews(files), self._model.header
+        spans = reviews.spans(header.clips.framing.seconds, bool)
+        heard = {each.path for each in spans if self._model.has_heard(each.sound.digest)}
+        self.left_out += [*reviews.skipped, *(Skipped(path, LEARNED) for path in sorted(heard))]
+        if not (spans := [each for each in spans if each.path not in heard]) and not others:
+            raise BarkwaveError(
+                f"{some(list(map(str, files)))} has no yes or no whose audio is here and that the "
+                "model did not learn from. Review a sample for measuring, or give other recordings."
+            )
+        self.notes.append(
+            "Each judged span counts as a recording, for its own labels only. Spans were chosen "
+            "by a model's scores, so these figures are not those of the whole survey."
+        )
+        groups, _ = grouped(spans, others)
+        return [each.recording(groups[each.source], header.labels) for each in spans]
+
     def _heard(self, corpus: Corpus) -> set[str]:
         """The paths of the files that the model learned from, and of their copies in any format."""
         digests = {each.path: each.sound.digest.partition("/")[0] for each in corpus.recordings}
@@ -86,4 +107,5 @@ def _respelt(recording: Recording, spelling: dict[str, str]) -> Recording:
         label=recording.label and spelt(recording.label),
         tags=tuple(map(spelt, recording.tags)),
         events=tuple(each._replace(label=spelt(each.label)) for each in recording.events),
+        absent=recording.absent and tuple(map(spelt, recording.absent)),
     )

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from barkwave.audio.prepare import apply_recipe
 from barkwave.audio.resample import resampled_length
 from barkwave.classify.blend import blend, trusted
-from barkwave.classify.detector import EACH, restored
+from barkwave.classify.detector import EACH, VETO, restored
 from barkwave.core.method import Method
 from barkwave.deploy.container import SOUNDS, Contents, read_contents, short_digest
 from barkwave.deploy.header import Member
@@ -30,7 +30,7 @@ from barkwave.study.schema import method
 MOST_VALUES = 1 << 26
 #: A survey keeps a member's features if a window has at most this many, and else its scores.
 MOST_KEPT = 4096
-_ONE_LABEL = rf"{EACH}/\d+/classes_"
+_ONE_LABEL = rf"({EACH}|{VETO})/\d+/classes_"
 
 
 class _Built(NamedTuple):

@@ -89,7 +89,7 @@ def _synthetic(
     members = [member for recipe in recipes.values() for member, _ in recipe.members]
     is_noisy = study.detects or any(map(learns_from_noise, members))
     used = {
-        "corpus": study.corpus,
+        "corpus": DEMO in study.places and DEMO,
         "test noise": _has_noise(conditions) and study.noise.test,
         "training noise": is_noisy and study.noise.train,
     }

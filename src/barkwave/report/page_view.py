@@ -104,7 +104,7 @@ def shown_parameters(graph: Graph) -> str:
     study = _plain(graph.study)
     for section, key in ((study, "corpus"), (study["noise"], "test"), (study["noise"], "train")):
         section[key] = section[key] and corpus_name(section[key])
-    if graph.study.corpus != DEMO:
+    if DEMO not in graph.study.places:
         del study["demo"]
     study["recipes"] = {name: _recipe(graph, name, each) for name, each in graph.recipes.items()}
     shown = {"seed": graph.seed, "studies": {graph.name: study}}

@@ -100,7 +100,8 @@ def by_recording(recipes: Mapping[str, Trials], classes: tuple[str, ...]) -> pd.
     file_of, weights = pd.factorize(windows["path"])[0], windows["weight"].to_numpy()
     held = pd.DataFrame(first.states[clips] > ABSENT, columns=first.labels).groupby(file_of).any()
     count = held.sum(axis=1)
-    labels = np.select([count == 0, count == 1], [BACKGROUND, held.idxmax(axis=1)], "")
+    known = pd.DataFrame(first.states[clips] >= ABSENT).groupby(file_of).any().all(axis=1)
+    labels = np.select([known & (count == 0), count == 1], [BACKGROUND, held.idxmax(axis=1)], "")
     files = windows.drop_duplicates("path", ignore_index=True).assign(label=labels)
 
     def averaged(cell: Cell) -> Cell:

@@ -9,13 +9,13 @@ import numpy as np
 from barkwave.core.seeds import seed_for
 from barkwave.corpus import splits
 from barkwave.corpus.presence import Labelling
-from barkwave.corpus.recording import BACKGROUND
+from barkwave.corpus.recording import BACKGROUND, Recording
 from barkwave.corpus.splits import Mask
 from barkwave.hints import Ints
 from barkwave.study.artifact import Artifact, artifact
 from barkwave.study.noise_parts import noise_parts
 from barkwave.study.recipe import Augment, Recipe
-from barkwave.study.shards import Shard, source_key
+from barkwave.study.shards import Shard, make_shards, source_key
 from barkwave.study.signals import Audio
 from barkwave.study.steps import detect
 from barkwave.study.training import Fit, Training
@@ -66,9 +66,11 @@ class Detectors(Training):
             training = side & splits.apart_from(self._table, validation, self._framing.length)
         self._require_each_label(training)
 
+        truths = [*self._truths(training), *self._truths_of(*self._more_shards(recipe, training))]
+        truths += self._truths_of(self._judged_shards, self._judged(side))
         examples = [
             (audio, truth)
-            for shard, truth in [*self._truths(training), *self._more_truths(recipe, training)]
+            for shard, truth in truths
             for audio in self._copies(recipe, shard, unheard)
         ]
         for part in parts:
@@ -119,8 +121,20 @@ class Detectors(Training):
             ]
             yield shard, self._truth(shard, labellings, rows["row"].to_numpy())
 
-    def _more_truths(self, recipe: Recipe, training: Mask) -> Iterator[tuple[Shard, Artifact]]:
-        shards, recordings = self._more_shards(recipe, training)
+    @cached_property
+    def _judged_shards(self) -> list[Shard]:
+        """Apart from the study's own, so that a new verdict leaves those alone."""
+        return make_shards(self._sources.judged, self._framing)
+
+    def _judged(self, side: Mask) -> list[Recording]:
+        """The judged spans, less any from a group that is being tested."""
+        tested = set(self._table["group"][~side])
+        return [each for each in self._sources.judged if each.group not in tested]
+
+    def _truths_of(
+        self, shards: list[Shard], recordings: list[Recording]
+    ) -> Iterator[tuple[Shard, Artifact]]:
+        """All windows that these shards have of these recordings."""
         allowed = {source_key(each): Labelling.of(each) for each in recordings}
         for shard in shards:
             if any(labellings := [allowed.get(source.key) for source in shard.sources]):

@@ -104,7 +104,7 @@ class Graph:
         classes = bands.by_class(self.sources.recordings)
         classes.pop(BACKGROUND, None)
         # The demo's individuals differ little in pitch, and are slow to synthesise.
-        most = 1 if self.study.corpus == DEMO else bands.MOST_OF_A_CLASS
+        most = 1 if DEMO in self.study.places else bands.MOST_OF_A_CLASS
         return artifact("frame", bands.measure, ".npy", examples=bands.examples(classes, most))
 
     @cached_property

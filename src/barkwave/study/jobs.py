@@ -195,7 +195,8 @@ class Jobs:
             goals = partial(self._in_scenes, list(distinct.values()), some)
             title = f"{method.name} for {users}, {title}"
             named = f"{_safe(method.name)}/{part_name}", title
-            jobs.append(self.add(stage, *named, inputs, goals, [chain, *distinct], part, some))
+            settings = [chain, *distinct, *[self.graph.sources.taught] * (CLEAN in some)]
+            jobs.append(self.add(stage, *named, inputs, goals, settings, part, some))
         return jobs + self._mix * (not recipe.store_features)
 
     def _classify(self, name: str) -> list[Job]:
@@ -245,7 +246,7 @@ class Jobs:
         values = self._clips * max(prod(each.settings["input_shape"]) for each in classifiers)
         is_slow = any(each.build().is_network for each in classifiers)
         count = _count(fits if is_slow else fits * values / JOB_SIZE["classify"], fits)
-        settings += ([self.graph.sources.head(each) for each in recipes],)
+        settings += ([self.graph.sources.head(each) for each in recipes], self.graph.sources.taught)
         settings += fits, classifiers, list(map(_training, recipes)), repr(study.split)
         jobs = []
         for part in _parts(count):

@@ -34,6 +34,7 @@ class Judge:
     `states` is `(windows, labels)`. A window stands for `weights` windows. `recordings` and
     `groups` give its file and group, by name or number. By window, only the present and the
     absent count. A recording holds each label that any of its windows holds or may hold.
+    It does not count for a label that is unknown in all of them.
     """
 
     def __init__(
@@ -59,10 +60,10 @@ class Judge:
         known = np.asarray(weights, float)[:, None] * np.isin(states, (ABSENT, PRESENT))
         # Of a label that is only in bags, just the wrong decisions would be counted.
         known[:, (states == SOMEWHERE).any(axis=0) & ~(states == PRESENT).any(axis=0)] = 0
-        held = self._best(states > ABSENT)
+        held, counted = self._best(states > ABSENT), self._best(states >= ABSENT).astype(float)
         self._units = (
             _Unit.of(states == PRESENT, known, group_of, counts),
-            _Unit.of(held, np.ones(held.shape), group_of[self._by_file[self._firsts]], counts),
+            _Unit.of(held, counted, group_of[self._by_file[self._firsts]], counts),
         )
         #: The mean AP that random scores can expect, for each unit.
         self.chance = [unit.chance() for unit in self._units]

@@ -143,8 +143,6 @@ class Study(Section):
             raise ValueError(
                 "the papers name one class a clip. Remove `task`, or set `paper: null`"
             )
-        if DEMO in self.places and self.corpus != DEMO:
-            raise ValueError(f"corpus: `{DEMO}` cannot be in a list. Write a folder as ./{DEMO}")
         nyquist = self.sample_rate / 2
         if self.clips.rumble_hz >= nyquist:
             raise ValueError(f"clips.rumble_hz should be below {nyquist:g}, half the sample_rate")

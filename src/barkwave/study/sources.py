@@ -2,22 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import compress
 from operator import not_
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from barkwave.core.registry import locate
 from barkwave.corpus.copies import among
 from barkwave.corpus.demo.corpora import demo_corpus, demo_noise
 from barkwave.corpus.facts import Facts, read_facts
+from barkwave.corpus.judged_sound import JudgedSound
 from barkwave.corpus.open import open_corpus
+from barkwave.corpus.presence import Labelling
 from barkwave.corpus.recording import BACKGROUND, Corpus, Recording, Skipped, Sound
+from barkwave.corpus.reviews import Lessons, Reviews, apart_from_verdicts
+from barkwave.corpus.spelling import some
 from barkwave.corpus.splits import groups_needed, require_enough
 from barkwave.errors import BarkwaveError, about
+from barkwave.study.artifact import identity
 from barkwave.study.code import digest
-from barkwave.study.limits import require_bounded
+from barkwave.study.limits import clip_seconds, require_bounded
 from barkwave.study.params import DEMO, Study
 from barkwave.study.places import INDEX
 from barkwave.study.recipe import Recipe
@@ -36,12 +42,24 @@ class Sources:
         #: Every file and folder whose change could change the study.
         self.watched: list[Path] = []
         self._heads: dict[str, Head] = {}
+        self._verdicts: list[Recording] = []
         with about("corpus"):
-            self.corpus = corpus = self._corpus()
+            places = (Path(place) for place in study.places if place != DEMO)
+            paths, files = apart_from_verdicts(places)
+            reviews = Reviews(files, INDEX / "verdicts")
+            self.corpus = corpus = self._corpus(paths, reviews.labels)
+            lessons = self._lessons(reviews) if files else Lessons([], [], [])
+            #: Judged spans that models learn from, and that are in no fold.
+            self.judged = lessons.training
             #: Sentences that belong beside every result, such as how recordings were grouped.
-            self.notes: list[str] = [*filter(None, [corpus.grouping]), *corpus.notes]
+            self.notes: list[str] = [
+                *filter(None, [corpus.grouping]),
+                *corpus.notes,
+                *lessons.notes,
+            ]
             self.background = [each for each in corpus.recordings if each.label == BACKGROUND]
             self._calls = [each for each in corpus.recordings if each.label != BACKGROUND]
+            self._calls += lessons.tested
             self.recordings = self._calls + self.background * study.detects
             self.labels = {label for each in self.recordings for label in each.targets}
             self._require_groups()
@@ -83,9 +101,21 @@ class Sources:
 
     @property
     def for_detectors(self) -> list[Any]:
-        """The background and the tags: a paper's study uses neither, but its model does."""
+        """The background, tags and verdicts: a paper's study uses none, but its model does."""
         tags = [(each.path, each.tags) for each in self.recordings if each.tags]
-        return [[(each.sound, each.group) for each in self.background], tags]
+        return [[(each.sound, each.group) for each in self.background], tags, self.taught]
+
+    @cached_property
+    def taught(self) -> str:
+        """A digest of all that verdicts teach."""
+        spans = [(each.sound, each.group, Labelling.of(each)) for each in self._verdicts]
+        return digest(identity(spans))
+
+    @property
+    def judged_digests(self) -> list[str]:
+        """Those of the judged spans that a model learns from, and of their recordings."""
+        sounds = cast(list[JudgedSound], [each.sound for each in self._verdicts])
+        return sorted({x for each in sounds for x in (each.digest, each.verdict.recording) if x})
 
     def _facts(self) -> Facts:
         if self._study.facts is None:
@@ -94,22 +124,43 @@ class Sources:
         with about("facts"):
             return read_facts(self._study.facts, self.labels)
 
-    def _corpus(self) -> Corpus:
-        study = self._study
-        if study.corpus != DEMO:
-            return self._open(
-                study.places,
+    def _corpus(self, paths: list[Path], judged: set[str]) -> Corpus:
+        """The demo, if it is listed, and the `paths`. Verdicts give the labels `judged`."""
+        study, corpus = self._study, Corpus(())
+        demo = demo_corpus(**dict(study.demo), seed=self._seed) if DEMO in study.places else corpus
+        if paths:
+            corpus = self._open(
+                paths,
                 "",
                 label_column=study.label_column,
                 labels=study.labels or None,
                 folds=study.split.folds,
                 least_groups=groups_needed(study.split.folds, study.split.tested_folds),
+                elsewhere=judged.union(*(each.targets for each in demo.recordings)),
             )
-        corpus = demo_corpus(**dict(study.demo), seed=self._seed)
-        kept = (each for each in corpus.recordings if each.label in (study.labels or [each.label]))
-        return Corpus(tuple(kept))
+        kept = (each for each in demo.recordings if each.label in (study.labels or [each.label]))
+        return replace(corpus, recordings=(*kept, *corpus.recordings))
 
-    def _open(self, places: Sequence[str], prefix: str, **options: Any) -> Corpus:
+    def _lessons(self, reviews: Reviews) -> Lessons:
+        study, others = self._study, self.corpus.recordings
+        least = groups_needed(study.split.folds, study.split.tested_folds)
+        seconds = clip_seconds(study, others)
+        lessons = reviews.lessons(others, study.labels, seconds, study.split.folds, least)
+        self._verdicts = lessons.tested + lessons.training
+        self.watched += reviews.sources
+        self.skipped += reviews.skipped
+        if not others and not (study.detects and lessons.tested):
+            reasons = some([f"{path} ({reason})" for path, reason in reviews.skipped])
+            raise BarkwaveError(
+                "these verdicts are not enough on their own. List a corpus of recordings beside "
+                f"them.{f' Left out: {reasons}.' * bool(reasons)}"
+            )
+        if study.detects or not self._verdicts:
+            return lessons
+        said = "This study names one class a clip, so only its saved models learn from verdicts."
+        return Lessons([], [], [said])
+
+    def _open(self, places: Sequence[str | Path], prefix: str, **options: Any) -> Corpus:
         paths = [Path(place).expanduser() for place in places]
         index = INDEX / digest(str(paths[0].resolve()))
         corpus = open_corpus(paths, index=index, **options)

@@ -8,12 +8,16 @@ from torch import Tensor
 
 from barkwave.classify.neural.augment import Sounds, chance, uniform
 from barkwave.classify.neural.robust_net import TIME_STRIDE
-from barkwave.core.truth import ABSENT, CELLS, SOMEWHERE, UNKNOWN, Truth
+from barkwave.core.truth import ABSENT, CELLS, SOMEWHERE, UNASKED, UNKNOWN, Truth
 from barkwave.hints import Floats
 
 ALL_CELLS = (1 << CELLS) - 1
 #: The share of pieces that hold no label, unless there are so few labels that each gets more.
 EMPTY_SHARE = 0.12
+#: A judged window is of the very place where the model works, so it counts as this many others.
+JUDGED_WEIGHT = 4
+#: The share of draws that goes to each window in which a label was rejected, and the most to all.
+REJECTED_SHARE, MOST_REJECTED = 0.01, 0.2
 #: Chances are worked out afresh after this many draws.
 DRAWS_AT_ONCE = 640
 #: How far one new score moves the belief in a window, and the belief that none falls below.
@@ -26,9 +30,11 @@ SOMETIME = 0.7
 
 class Pieces(NamedTuple):
     power: Tensor  # (pieces, bands, frames)
-    #: `(pieces, labels)`: whether a label sounds, and whether that is unknown.
+    #: `(pieces, labels)`: whether a label sounds, whether that is unknown, and whether it is
+    #: unknown where another label was only rejected.
     heard: Tensor
     unknown: Tensor
+    unasked: Tensor
     #: `(pieces, moments, labels)`: when it sounds, at each of the network's moments.
     moments: Tensor
 
@@ -43,6 +49,11 @@ class Calls:
     def __init__(self, power: Floats, truth: Truth) -> None:
         self._sounds, self._labels = Sounds(power), truth.state.shape[1]
         heard = truth.heard
+        self._has_background = bool(heard[:, -1].any())
+        # Where a label was rejected and none was heard, a piece is cut as from the background.
+        rejected = np.asarray(truth.rejected.any(axis=1) & ~heard.any(axis=1))
+        weights = np.where(truth.judged, JUDGED_WEIGHT, 1) * ~rejected
+        heard[:, -1] |= rejected
         rows, classes = np.nonzero(heard)
         cells = np.column_stack([truth.when, np.full(len(heard), ALL_CELLS)])[rows, classes]
         self._rows, self._classes = torch.from_numpy(rows), torch.from_numpy(classes)
@@ -51,12 +62,15 @@ class Calls:
         bags = np.unique(truth.bag[rows] * heard.shape[1] + classes, return_inverse=True)[1]
         self._bags, self._beliefs = torch.from_numpy(bags), torch.full((len(rows),), 0.5)
         self._when = torch.from_numpy(truth.when.astype(np.int64))
-        self._unknown = torch.from_numpy(np.isin(truth.state, [UNKNOWN, SOMEWHERE]))
+        self._unknown = torch.from_numpy(np.isin(truth.state, [UNASKED, UNKNOWN, SOMEWHERE]))
+        self._unasked = torch.from_numpy((truth.state == UNASKED) & rejected[:, None])
 
         empty = max(EMPTY_SHARE, 1 / heard.shape[1])
         shares = np.append(np.full(self._labels, (1 - empty) / self._labels), empty)
-        self._chances = torch.from_numpy(shares[classes] / heard.sum(axis=0)[classes]).float()
-        self._has_background = bool(heard[:, -1].any())
+        totals = np.maximum(np.bincount(classes, weights[rows]), 1)
+        chances = shares[classes] * weights[rows] / totals[classes]
+        chances[rejected[rows]] = min(REJECTED_SHARE, MOST_REJECTED / max(1, rejected.sum()))
+        self._chances = torch.from_numpy(chances).float()
         self._waiting = self._drawn = self._kept = torch.empty(0, dtype=torch.long)
 
     def draw(self, count: int, length: int, shift: float, stretch: float, strange: float) -> Pieces:
@@ -77,11 +91,15 @@ class Calls:
         moments = kept * torch.maximum(timed, SOMETIME * (own * self._in_bag[drawn, None])[:, None])
         heard = kept[:, 0] * torch.maximum(timed.amax(1), own).float()
         self._drawn, self._kept = drawn, kept.flatten()
-        return Pieces(power, heard, self._unknown[rows] & (heard == ABSENT), moments)
+        return Pieces(
+            power, heard, self._unknown[rows] & (heard == ABSENT), self._unasked[rows], moments
+        )
 
     def notice(self, presence: Tensor) -> None:
         """Take in the network's scores `(pieces, classes)` for the pieces that were drawn last."""
-        own = presence.gather(1, self._classes[self._drawn, None])[:, 0]
+        # There may be no score for the background, whose belief is not used.
+        columns = self._classes[self._drawn, None].clamp(max=presence.shape[1] - 1)
+        own = presence.gather(1, columns)[:, 0]
         self._beliefs[self._drawn] = self._beliefs[self._drawn].lerp(own, LEARNING * self._kept)
 
     def _choose(self, count: int) -> Tensor:

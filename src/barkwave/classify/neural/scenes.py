@@ -33,7 +33,7 @@ class Scenes:
 
     def __call__(self, calls: Calls, noise: Sounds | None, count: int) -> tuple[Tensor, ...]:
         """`Pieces`, where `heard` is each label's amplitude."""
-        power, heard, unknown, moments = calls.draw(
+        power, heard, unknown, unasked, moments = calls.draw(
             count, self.crop, self.shift, self.stretch, self.strangers
         )
         has_call = heard.any(1)[:, None, None]
@@ -42,6 +42,7 @@ class Scenes:
         unit(power).addcmul_(power.roll(1, 0), gain)
         heard = heard + gain[:, 0].sqrt() * heard.roll(1, 0)
         unknown = unknown | second[:, 0] & unknown.roll(1, 0)
+        unasked = unasked | second[:, 0] & unasked.roll(1, 0)
         moments = torch.maximum(moments, second * moments.roll(1, 0))
 
         echoing = power[: round(count * self.reverb)]
@@ -50,7 +51,7 @@ class Scenes:
         gain = chance(count, self.noisy) / decibels(uniform(count, *self.snr_db))
         gain[~has_call & chance(count, 0.5)] = DROWNING
         power.addcmul_(self._noise(noise, *power.shape), gain)
-        return power, heard, unknown, moments
+        return power, heard, unknown, unasked, moments
 
     def _noise(self, noise: Sounds | None, count: int, bands: int, frames: int) -> Tensor:
         real = 0 if noise is None else round(count * (1 - self.made_up))

@@ -54,8 +54,14 @@ def split_clips(
 
 def _joined_labels(clips: pd.DataFrame, labellings: Sequence[Labelling], seconds: float) -> Any:
     joined, starts_s = clips["label"].to_numpy(object, copy=True), clips["start_s"].to_numpy()
+    named = (
+        x for each in labellings for x in (each.label, *each.tags, *(e.label for e in each.events))
+    )
+    labels = set(named) - {None, "", BACKGROUND}
     for number, rows in clips.groupby("recording").indices.items():
-        if (each := labellings[number]).label is None:
+        if (each := labellings[number]).absent and labels.issubset(each.absent):
+            joined[rows] = BACKGROUND  # Every label was rejected.
+        elif each.label is None:
             names = sorted({*each.tags, *(e.label for e in each.events)} - {"", BACKGROUND})
             # Even with no names, a window beside an unlabelled event is not background. So one
             # more column is asked for, under a name that no label can have.

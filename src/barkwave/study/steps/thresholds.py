@@ -93,7 +93,7 @@ class Calibration(NamedTuple):
 def calibrate_all(table: pd.DataFrame, states: States, folds: Sequence[Fold]) -> Calibration:
     evidence = _joined([_evidence(table, states, fold) for fold in folds])
     thresholds = choose(evidence)
-    weights = evidence.weights[:, None] * (evidence.states != UNKNOWN)
+    weights = evidence.weights[:, None] * (evidence.states >= ABSENT)
     named, present = weights * (evidence.scores >= thresholds), evidence.states == PRESENT
     found = (named * present).sum(axis=0)
     precision, recall = (
@@ -172,7 +172,7 @@ def for_precisions(evidence: Evidence) -> list[list[float | None]]:
 
 def _at_or_above(evidence: Evidence, marked: Any) -> Doubles:
     """`(labels, 1 + levels)`: the weight of the marked windows in all, and at each of `LEVELS`."""
-    weights = evidence.weights[:, None] * (marked & (evidence.states != UNKNOWN))
+    weights = evidence.weights[:, None] * (marked & (evidence.states >= ABSENT))
     columns = zip(np.searchsorted(LEVELS, evidence.scores, side="right").T, weights.T, strict=True)
     counts = np.array([np.bincount(*each, minlength=len(LEVELS) + 1) for each in columns])
     return counts[:, ::-1].cumsum(axis=1)[:, ::-1]
