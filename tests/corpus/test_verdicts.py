@@ -85,6 +85,12 @@ def test_a_bad_row_is_named(row, said):
         read_verdicts(Path("v.csv"))
 
 
+def test_a_label_that_would_spoil_the_file_is_not_saved(audio):
+    with pytest.raises(BarkwaveError, match="one label"):
+        add_verdict(FILE, OWL._replace(label="owl;fox"), audio)
+    assert not FILE.exists()
+
+
 def test_the_latest_verdict_stands_in_any_order_and_measuring_is_for_good():
     rows = [
         OWL._replace(purpose="measure", chance=0.1),

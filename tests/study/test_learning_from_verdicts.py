@@ -13,6 +13,7 @@ from barkwave.audio.read import open_audio
 from barkwave.core.files import digest_of
 from barkwave.core.truth import ABSENT, PRESENT, UNASKED, UNKNOWN
 from barkwave.corpus.verdicts import Verdict, add_verdict, verdicts_file, withdraw_verdict
+from barkwave.deploy import load_model
 from barkwave.deploy.build import refitted
 from barkwave.deploy.evaluation import evaluate
 from barkwave.errors import BarkwaveError
@@ -193,6 +194,17 @@ def test_a_short_yes_takes_the_sound_about_it_and_a_short_no_is_left_out():
     assert "half of a 0.5 s window" in graph.skipped[0].reason
     with pytest.raises(BarkwaveError, match="not enough on their own"):
         study(corpus=str(FILE))
+
+
+def test_a_study_that_names_leaves_verdicts_to_its_saved_model():
+    judge("mimic", "owl", "no")
+    graph, plain = (
+        study(FOREST, each, task="naming") for each in (["data/calls", str(FILE)], "data/calls")
+    )
+    assert graph.all_predictions == plain.all_predictions
+    models = [load_model(save(refitted(each, "it"), Path("m.barkwave"))) for each in (graph, plain)]
+    taught, untaught = (each.presence(sound("mimic", 50)[None])[0] for each in models)
+    assert taught[1] < untaught[1] / 2 and taught[0] == untaught[0]
 
 
 def test_the_demo_takes_verdicts_too():

@@ -24,6 +24,7 @@ from barkwave.corpus.excerpts import excerpt_files, save_excerpt
 from barkwave.corpus.table import (
     PATH_HEADINGS,
     SEPARATORS,
+    clean,
     column_key,
     read_text,
     table_under,
@@ -81,6 +82,8 @@ def settled(verdicts: list[Verdict]) -> list[Verdict]:
 
 def add_verdict(file: Path, verdict: Verdict, audio: "Audio") -> None:
     """Save a verdict, and an excerpt of `audio`, its recording. Both are on disk on return."""
+    if not clean(verdict.label) or ";" in verdict.label:
+        raise BarkwaveError(f"A verdict needs one label, with no semicolon, not {verdict.label!r}.")
     with _locked(file):
         for name, lines in _FOR_GIT.items():
             if not (file.parent / name).exists():
