@@ -114,9 +114,9 @@ def test_only_what_is_new_is_decoded(run, decoded, monkeypatch):
     first, _ = table(), decoded.clear()
     with monkeypatch.context() as patch:
         patch.setattr(Audio, "blocks", None)
-        assert run(threshold={"Owl": 0.6}) == [SUM_UP]
-    assert not table().equals(first)
-    assert table().query("label == 'owl'")["score"].min() >= 0.6
+        assert run(threshold={"Owl": 0.01}) == [SUM_UP]
+    assert table()["duration_s"].sum() > first["duration_s"].sum()
+    assert table().query("label != 'owl'")["score"].min() >= 0.5
     run("head")
     assert not decoded
     assert not table().equals(first)

@@ -26,7 +26,6 @@ from barkwave.deploy.matching import Spans
 from barkwave.deploy.material import Material
 from barkwave.deploy.model import load_model
 from barkwave.deploy.recordings import find_recordings
-from barkwave.deploy.scanning import detect
 from barkwave.deploy.scoring import Progress, Scorer, Scoring
 from barkwave.deploy.trial import SEED, Tried, try_windows
 from barkwave.errors import BarkwaveError
@@ -190,7 +189,9 @@ def _scanned(
             for scores in scored:
                 if isinstance(scores, Skipped):
                     raise BarkwaveError(f"{scores.path}: {scores.reason}")
-                events[scores.opened.found.real, channel] = detect(scores, header, choice).events
+                events[scores.opened.found.real, channel] = scores.detect(
+                    header, choice.thresholds
+                ).events
     columns = {label: at for at, label in enumerate(header.labels) if label in choice.thresholds}
     for each in files:
         own = events[each.path.resolve(), each.channel]

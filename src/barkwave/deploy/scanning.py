@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from barkwave.corpus.recording import Skipped
 from barkwave.corpus.scan_tables import sealed
 from barkwave.deploy import tables
-from barkwave.deploy.caveats import caveats, unheard
-from barkwave.deploy.choice import Choice, Labels, Thresholds, choose
-from barkwave.deploy.events import Detection, Scanned, events_from
+from barkwave.deploy.caveats import caveats
+from barkwave.deploy.choice import Labels, Thresholds, choose
+from barkwave.deploy.events import Detection, Scanned
 from barkwave.deploy.header import Header
 from barkwave.deploy.ledger import open_ledger
 from barkwave.deploy.recordings import find_recordings
@@ -96,7 +94,7 @@ def scan(
             if isinstance(scores, Skipped):
                 result.failed.append(scores)
                 continue
-            result.recordings.append(recording := detect(scores, header, choice))
+            result.recordings.append(recording := scores.detect(header, choice.thresholds))
             said = caveats(header, recording.audio, choice.thresholds)
             result.notes += [Note(recording.file, text) for text in said]
             finished.add(scores.opened.identity)
@@ -111,15 +109,6 @@ def scan(
         if options.format == "kaleidoscope":
             ledger.write(KALEIDOSCOPE, tables.kaleidoscope_csv(result.recordings))
     return result
-
-
-def detect(scores: Scores, header: Header, choice: Choice) -> Scanned:
-    """A recording's events, of the chosen labels that its rate can hold."""
-    opened = scores.opened
-    limits = np.where(unheard(header, opened.audio), np.inf, choice.limits(header))
-    numbers = [each + 1 if isinstance(each, int) else each for each in scores.channels]
-    events = events_from(scores, limits, scores.sliding)
-    return Scanned(str(opened.found.shown), opened.audio, numbers, header.labels, events)
 
 
 def _write_table(recording: Scanned, scores: Scores, format: str, result: Scan) -> None:

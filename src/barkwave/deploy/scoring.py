@@ -1,6 +1,6 @@
 """Every label's score in every window of some recordings, computed once and kept in a ledger."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import accumulate
@@ -14,6 +14,8 @@ from joblib import cpu_count
 from barkwave.audio.read import Channel
 from barkwave.corpus.recording import Skipped
 from barkwave.deploy.container import read_contents
+from barkwave.deploy.events import Scanned, detect
+from barkwave.deploy.header import Header
 from barkwave.deploy.ledger import Ledger
 from barkwave.deploy.recordings import Found, Opened, open_in_waves
 from barkwave.deploy.sliding import Sliding, channels_of
@@ -51,6 +53,10 @@ class Scores:
         for key, windows in self.blocks.items():
             values = np.frombuffer(self.ledger.recall(key) or b"", SCORE)
             yield windows, values.reshape(len(windows), len(self.channels), -1)
+
+    def detect(self, header: Header, thresholds: Mapping[str, float]) -> Scanned:
+        file = str(self.opened.found.shown)
+        return detect(file, self, self.sliding, self.channels, header, thresholds)
 
     def seconds(self, key: str) -> float:
         return self.sliding.audio.seconds * len(self.blocks[key]) / self.sliding.count

@@ -9,10 +9,11 @@ from typing import Any
 
 from barkwave.corpus.recording import Skipped
 from barkwave.deploy.scoring import Scoring
-from barkwave.errors import BarkwaveError
+from barkwave.errors import BarkwaveError, about
 from barkwave.study.params import Survey
 from barkwave.study.places import RESULTS
 from barkwave.study.schema import validated
+from barkwave.survey.layers import Layer
 from barkwave.survey.names import PAGE
 from barkwave.survey.roll import Entry, Roll, load_roll, merged, unmerged, without_copies
 from barkwave.survey.sites import Location, Sites
@@ -69,8 +70,8 @@ def sum_up(order: Order, model: str, scans: Sequence[Mapping[str, Any]]) -> dict
     skipped = [Skipped(*each) for each in order["skipped"] if each[0] not in archived]
     skipped += [Skipped(*each) for scan in scans for each in scan["failed"]]
     skipped += [Skipped(each.path, "its stored scores are damaged or gone") for each in season.lost]
-    results = Results(season, _settings(order), sorted(skipped + copies))
-    outcome = results.store()
+    with about(f"surveys.{name}"):
+        outcome = Results(season, _settings(order), sorted(skipped + copies)).store()
     if away := sum(on_disk.get(each.path) != each.digest for each in counted):
         outcome["said"].append(f"Recordings that keep their results, though not on disk: {away:,}.")
     outcome["said"].append(f"See {RESULTS / name / PAGE}")
@@ -86,7 +87,8 @@ def _rescored(
     """Archived recordings get this model's scores, if its members' values are stored for them."""
     known = {key: scan for roll in reversed(rolls) for key, scan in roll.scans.items()}
     key = next(iter(rolls[0].scans)) if parts else None
-    if behind := [each for each in entries if each.site and each.scan != key]:
+    scores = Layer(key) if key else ()
+    if behind := [e for e in entries if e.site and (e.scan != key or e.digest not in scores)]:
         from barkwave.survey.scoring import Surveyor
 
         surveyor = Surveyor(model, _scoring(order, 1))

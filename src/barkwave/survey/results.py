@@ -80,7 +80,7 @@ class Results:
         self._write(DETECTIONS, [tables.detections_head(facts, site=True)])
         self._row("file", "site", "start", "hours", "model", "detections", "table", "note")
         if format == "kaleidoscope":
-            self._write(KALEIDOSCOPE, [tables.kaleidoscope_head()])
+            self._write(KALEIDOSCOPE, [tables.KALEIDOSCOPE_HEAD])
         for recording in self._season.counted:
             entry, header = recording.entry, recording.header
             in_force = self._thresholds_for(recording)
@@ -102,7 +102,7 @@ class Results:
             self._detections += (count := len(scanned.events))
             self._write(DETECTIONS, tables.detection_rows(scanned, header, facts, entry.site))
             if format == "kaleidoscope":
-                self._write(KALEIDOSCOPE, tables.kaleidoscope_rows(scanned, header))
+                self._write(KALEIDOSCOPE, tables.kaleidoscope_rows(scanned))
             table = self._table(recording, scanned) if count and format in TABLES else ""
             note = "; ".join(caveats(header, recording.audio, in_force))
             hours, model = (
