@@ -14,6 +14,7 @@ from barkwave.commands.model import model
 from barkwave.commands.predict import predict
 from barkwave.commands.review import review
 from barkwave.commands.scan import scan
+from barkwave.commands.search import search
 from barkwave.commands.show import show
 from barkwave.errors import BarkwaveError
 
@@ -30,6 +31,7 @@ app.command()(model)
 app.command()(predict)
 app.command()(scan)
 app.command()(review)
+app.command()(search)
 app.command()(evaluate)
 app.command()(show)
 app.command()(prune)

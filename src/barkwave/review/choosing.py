@@ -9,7 +9,7 @@ from barkwave.corpus.pitch import Band, band_of_clips
 from barkwave.corpus.spelling import some
 from barkwave.corpus.verdict_rows import Purpose, Verdict
 from barkwave.errors import BarkwaveError
-from barkwave.review.example import example_clip
+from barkwave.review.example import example_clips
 from barkwave.review.ranking import Ranking
 from barkwave.survey.excerpt import Excerpt, Hearing, hearing_of
 from barkwave.survey.sample import Sampler, label_key, row_of
@@ -88,7 +88,7 @@ class Chooser:
         if not self._example:
             return None
         header = self.season.header
-        clip = example_clip(self._example.path, header.clips.framing, *self._example[2:])[0]
+        clip = example_clips(self._example.path, header.clips.framing, *self._example[2:])[0]
         rate = header.clips.sample_rate
         band: Band | None = band_of_clips([clip], rate)
         if band and band.median_hz < header.clips.rumble_hz:

@@ -1,45 +1,82 @@
 """A season's embeddings as points that can be compared, whichever model made them."""
 
+from functools import lru_cache
+
 import numpy as np
-from numpy.typing import ArrayLike
 
 from barkwave.errors import BarkwaveError
-from barkwave.hints import Floats
+from barkwave.hints import Floats, Ints
 from barkwave.survey.season import Season
-from barkwave.survey.sketch import unpacked, weighed
+from barkwave.survey.sketch import unpacked, weigher
 
 #: The windows that stand for the whole season.
 SAMPLE = 2048
+#: This share of the usual spread is added to each value's own, so that none is blown up.
+FLOOR = 0.3
+_TINY = 1e-12
 
 
 class Space:
     """Points are centred and scaled by a fixed sample of the season, and have a length of 1."""
 
     def __init__(self, season: Season) -> None:
-        self._season, count = season, len(season.embeddings)
-        rows = np.sort(np.random.default_rng(0).choice(count, min(count, SAMPLE), replace=False))
-        values = season.embeddings.take(rows) if count else np.empty((0, 1))
-        if not (heard := np.isfinite(values).all(axis=1)).any():
-            raise BarkwaveError(f"{season.name} holds too little sound to search.")
-        self.sample_rows, values = rows[heard], values[heard]
+        self._season = season
+        self.sample_rows, values = _sample(season)
+        self._are_amounts = values.min() >= 0
+        values = self._evened(values)
         spread = values.std(axis=0)
-        self._centre, self._scale = values.mean(axis=0), spread + (np.median(spread) or 1)
-        self.sample = self.placed(values)
+        self._centre = values.mean(axis=0)
+        self._scale = spread + (FLOOR * np.median(spread) or spread.max() or 1)
+        self.sample = self._unit(values)
 
     def placed(self, embeddings: Floats) -> Floats:
-        points = (embeddings - self._centre) / self._scale
-        return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
-
-    def points(self, rows: ArrayLike) -> Floats:
         """Silent windows are NaN."""
+        return self._unit(self._evened(embeddings))
+
+    def points(self, rows: Ints) -> Floats:
         return self.placed(self._season.embeddings.take(rows))
 
     def estimates(self, weights: Floats) -> Floats:
         """About `points @ weights` for every row, from the sketches alone."""
         sketches = self._season.sketches
-        marks = unpacked(sketches.take(self.sample_rows))
-        marks = (marks - marks.mean(axis=0))[:, : len(weights)]
-        slopes = (marks * self.sample).sum(axis=0) / np.maximum((marks**2).sum(axis=0), 1e-12)
-        worth = np.zeros(unpacked(sketches.take([0])).shape[1], np.float32)
-        worth[: len(weights)] = slopes * weights
-        return np.concatenate([weighed(run, worth) for _, run in sketches.runs()])
+        own = sketches.take(self.sample_rows)
+        weighed = weigher(weights * _slopes(unpacked(own, len(weights)), self.sample))
+        rough, exact = np.nan_to_num(weighed(own)), self.sample @ weights
+        estimates = np.concatenate([weighed(run) for _, run in sketches.runs()])
+        return (estimates - rough.mean()) * _slopes(rough, exact) + exact.mean()
+
+    def _evened(self, embeddings: Floats) -> Floats:
+        """Values that are never negative are compared by the roots of their shares (Hellinger)."""
+        if not self._are_amounts:
+            return embeddings
+        amounts = np.maximum(embeddings, 0)
+        return np.sqrt(amounts / (amounts.sum(axis=1, keepdims=True) + _TINY))
+
+    def _unit(self, evened: Floats) -> Floats:
+        points = (evened - self._centre) / self._scale
+        return points / (np.linalg.norm(points, axis=1, keepdims=True) + _TINY)
+
+
+space_of = lru_cache(maxsize=1)(Space)
+
+
+def _sample(season: Season) -> tuple[Ints, Floats]:
+    """Rows that are not silent, and their embeddings."""
+    count, draws = len(season.embeddings), np.random.default_rng(0)
+    wanted = SAMPLE
+    while count:
+        rows = np.sort(draws.choice(count, min(count, wanted), replace=False))
+        rows = rows[~np.isnan(season.scores.take(rows)[:, 0])]
+        if len(rows) >= SAMPLE // 2 or (len(rows) and wanted >= count):
+            rows = rows[:: len(rows) // SAMPLE or 1]
+            return rows, season.embeddings.take(rows)
+        if wanted >= count:
+            break
+        wanted *= 4
+    raise BarkwaveError(f"{season.name} holds no sound to search.")
+
+
+def _slopes(x: Floats, y: Floats) -> Floats:
+    """Of each column of `y` against the same column of `x`."""
+    x = x - x.mean(axis=0)
+    return (x * y).sum(axis=0) / ((x * x).sum(axis=0) + _TINY)

@@ -5,6 +5,7 @@ adds one pack: a file of rows, and a list of where each recording's rows lie in 
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -35,12 +36,17 @@ class Pack(NamedTuple):
         return self.width * self.dtype.itemsize
 
     def read(self, first: int, count: int) -> Values:
-        rows = np.empty((count, self.width), self.dtype)
+        return self.gather([first], count)
+
+    def gather(self, firsts: Sequence[int], count: int = 1) -> Values:
+        """`count` rows from each of these places."""
+        runs, size = np.empty((len(firsts), count, self.width), self.dtype), self.row_bytes
         with (STORE / self.values).open("rb", buffering=0) as file:
-            file.seek(first * self.row_bytes)
-            if file.readinto(rows.data) != rows.nbytes:
-                raise OSError(f"{STORE / self.values} is cut short")
-        return rows
+            for first, rows in zip(firsts, runs, strict=True):
+                file.seek(first * size)
+                if file.readinto(rows.data) != rows.nbytes:
+                    raise OSError(f"{STORE / self.values} is cut short")
+        return runs.reshape(-1, self.width)
 
 
 class Place(NamedTuple):
@@ -126,11 +132,13 @@ class Rows:
         """`(numbers, values)`, for one or more rows in any order."""
         wanted = np.asarray(numbers).ravel()
         owners = self.firsts.searchsorted(wanted, side="right") - 1
-        rows = [
-            self._places[owner].pack.read(self._places[owner].first + within, 1)
-            for owner, within in zip(owners, (wanted - self.firsts[owners]).tolist(), strict=True)
-        ]
-        return np.concatenate(rows)[:, self._columns]
+        asked, order = defaultdict(list), defaultdict(list)
+        for at, within in enumerate((wanted - self.firsts[owners]).tolist()):
+            pack, first, _ = self._places[owners[at]]
+            asked[pack].append(first + within)
+            order[pack].append(at)
+        rows = np.concatenate([pack.gather(firsts) for pack, firsts in asked.items()])
+        return rows[np.concatenate(list(order.values())).argsort(), self._columns]
 
     def between(self, start: int, stop: int) -> Values:
         """`(stop - start, values)`."""

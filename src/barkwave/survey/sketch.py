@@ -1,5 +1,6 @@
 """A few bytes for each window's embedding, so that a search need not read the embeddings."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from barkwave.hints import Floats
 #: scale, so comparing a row's values with each other would say little.
 MOST_WHOLE = 128
 _WORD = 64
+#: Sketches are weighed this many at a time, to stay in the processor's cache.
+_CACHED_ROWS = 1024
 
 
 def sketch(embeddings: Floats) -> NDArray[Any]:
@@ -20,16 +23,39 @@ def sketch(embeddings: Floats) -> NDArray[Any]:
     return _words(embeddings > embeddings.mean(axis=1, keepdims=True))
 
 
-def unpacked(sketches: NDArray[Any]) -> Floats:
-    """A column for each bit, or each value."""
-    if sketches.dtype != np.uint64:
+def unpacked(sketches: NDArray[Any], width: int) -> Floats:
+    """`(rows, width)`: a number for each value of the embedding."""
+    if width <= MOST_WHOLE:
         return sketches
-    return np.unpackbits(sketches.view(np.uint8), axis=1).astype(np.float32)
+    return np.unpackbits(sketches.view(np.uint8), axis=1, count=width).astype(np.float32)
 
 
-def weighed(sketches: NDArray[Any], weights: Floats) -> Floats:
-    """About `unpacked(sketches) @ weights`."""
-    return unpacked(sketches) @ weights
+def weigher(weights: Floats) -> Callable[[NDArray[Any]], Floats]:
+    """A quick stand-in for `unpacked(sketches) @ weights`, but for a factor and an offset.
+
+    Each weight is rounded to a sign and two bits, so that a sum is a count of bits. Silence is NaN.
+    """
+    if len(weights) <= MOST_WHOLE:
+        return lambda sketches: sketches @ weights
+    unit = np.quantile(np.abs(weights), 0.95) / 3 or np.abs(weights).max() or 1
+    sizes = np.minimum(np.rint(np.abs(weights) / unit), 3).astype(int)
+    masks = _words(np.stack([weights < 0, sizes % 2 == 1, sizes >= 2]))
+    flips, ones, twos = np.tile(masks[:, None], (1, _CACHED_ROWS, 1))
+    each = np.ones(masks.shape[1], np.float32)
+
+    def weighed(sketches: NDArray[Any]) -> Floats:
+        sums = np.empty(len(sketches), np.float32)
+        for start in range(0, len(sketches), _CACHED_ROWS):
+            rows = len(piece := sketches[start : start + _CACHED_ROWS])
+            agree = piece ^ flips[:rows]
+            counts = np.bitwise_count(agree & ones[:rows])
+            counts += np.bitwise_count(agree & twos[:rows]) * 2
+            sums[start : start + rows] = counts.astype(np.float32) @ each
+        suspects = np.flatnonzero(sketches[:, 0] == 0)
+        sums[suspects[~sketches[suspects].any(axis=1)]] = np.nan
+        return sums
+
+    return weighed
 
 
 def _words(bits: NDArray[np.bool_]) -> NDArray[np.uint64]:

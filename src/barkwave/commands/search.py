@@ -1,0 +1,42 @@
+"""`barkwave search`."""
+
+import shlex
+import sys
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+MOST_HITS = 10_000
+COLUMNS = "rank", "file", "site", "channel", "offset_s", "duration_s", "clock_time", "similarity"
+
+
+def search(
+    survey: Annotated[str, Argument(help="A survey in params.yaml that has been run.")],
+    call: Annotated[Path, Argument(help="A recording of the call. Its loudest part is used.")],
+    top: Annotated[int, Option(min=1, max=MOST_HITS, help="How many windows to list.")] = 100,
+    label: Annotated[str, Option(help="What to call the animal when you review the hits.")] = "",
+    start: Annotated[float | None, Option(help="The second at which the call starts.")] = None,
+    end: Annotated[float | None, Option(help="The second at which it ends.")] = None,
+) -> None:
+    """List the windows of a survey that are most like one call, as CSV."""
+    from barkwave.core.spreadsheet import as_text, delimited
+    from barkwave.review.example import example_clips
+    from barkwave.review.ranking import most_alike
+    from barkwave.runner.surveys import latest_season
+
+    season = latest_season(survey)
+    hits = most_alike(season, example_clips(call, season.header.clips.framing, start, end), top)
+    sys.stdout.write(delimited(COLUMNS))
+    for rank, hit in enumerate(hits, 1):
+        recording, channel, start_s, end_s = season.window(hit.row)
+        entry, began = recording.entry, recording.audio.start
+        clock = began and (began + timedelta(seconds=start_s)).isoformat(timespec="milliseconds")
+        where = entry.path, entry.site, channel if channel == "mix" else channel + 1
+        cells = rank, *where, start_s, round(end_s - start_s, 6), clock, round(hit.score, 4)
+        sys.stdout.write(delimited(map(as_text, cells)))
+    review = ["barkwave", "review", survey, "--like", str(call), "--label", label or "NAME"]
+    for option, seconds in (("--start", start), ("--end", end)):
+        review += [] if seconds is None else [option, str(seconds)]
+    print(f"To listen to these, and teach it the call:\n  {shlex.join(review)}", file=sys.stderr)
