@@ -27,7 +27,7 @@ COPIED = {
     "dvc-gitignore": ".dvc/.gitignore",
     "dvc-plots": ".dvc/plots",
 }
-IGNORED = "/.barkwave/\n/.snakemake/\n/.venv/\n/results\n__pycache__/\n"
+IGNORED = "/.barkwave/\n/.snakemake/\n/.venv/\n/data/demo/\n/results\n__pycache__/\n"
 STUDIES_FOR_OWN_DATA = ("animals", "field")
 
 

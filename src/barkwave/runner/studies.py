@@ -211,6 +211,7 @@ class Studies:
             surveys[name] = survey.model_dump(mode="json") | {
                 "threshold": list(map(list, survey.threshold.items())),
                 "published_model": model,
+                "demo": self.params.demo_season(survey),
             }
         overview = {
             "seed": self.params.seed,

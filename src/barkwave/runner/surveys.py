@@ -5,6 +5,7 @@ A job's work is written out as an order, so that no job has to list the recordin
 
 import json
 import os
+import shutil
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -15,8 +16,8 @@ from barkwave.core.files import Stamp, atomically, digest_of
 from barkwave.corpus.verdicts import read_verdicts, verdicts_file
 from barkwave.errors import BarkwaveError, unknown
 from barkwave.runner.outcome import adopt_shared, outcome, parse
-from barkwave.study.code import digest, installation_digest
-from barkwave.study.places import JOBS, ORDERS, SHARED, STORE, files_in
+from barkwave.study.code import code_digest, digest, installation_digest
+from barkwave.study.places import DEMOS, JOBS, ORDERS, SHARED, STORE, files_in
 from barkwave.survey.names import SCAN, SUM_UP
 from barkwave.survey.roll import SURVEYS, Entry, load_roll, unmerged
 from barkwave.survey.sites import Location, sites_of
@@ -34,7 +35,8 @@ class SurveyPlan:
     def __init__(self, name: str, settings: Mapping[str, Any], model_job: str | None) -> None:
         """`model_job` makes the model. Without one, the settings name a file."""
         self.name, self._settings = name, settings
-        sites = sites_of(Path(settings["recordings"]).expanduser(), settings["exclude"])
+        place = _demo(name, settings["demo"]) if settings["demo"] else settings["recordings"]
+        sites = sites_of(Path(place).expanduser(), settings["exclude"])
         listed, skipped = sites.listed()
         if not listed and not unmerged(name):
             reasons = "".join(f"\n  {path}: {reason}" for path, reason in skipped[:10])
@@ -108,6 +110,21 @@ def latest_season(name: str) -> "Season":
     raise BarkwaveError(
         f"The survey {name} has no results yet. Run `snakemake --cores all {name}` first.{others}"
     )
+
+
+def _demo(survey: str, settings: Mapping[str, Any]) -> Path:
+    """The demo's recordings are real files, so that they can be reviewed."""
+    from barkwave.corpus.demo.season import write_season
+
+    folder, mark = DEMOS / survey, DEMOS / f".{survey}.barkwave"
+    key = digest(settings, code_digest(write_season.__module__)).encode()
+    if folder.exists() and not mark.exists():
+        raise BarkwaveError(f"the demo's recordings go to {folder}. Move what is there.")
+    if not mark.exists() or mark.read_bytes() != key:
+        shutil.rmtree(folder, ignore_errors=True)
+        with atomically(mark) as file:
+            file.write(key)
+    return write_season(folder, **settings)
 
 
 def _parts(listed: Sequence[Listed]) -> Iterator[list[Listed]]:

@@ -216,6 +216,14 @@ class Params(Section):
     studies: Annotated[dict[Name, Study], BeforeValidator(_without_nulls)] = {}  # noqa: RUF012
     surveys: Annotated[dict[Name, Survey], BeforeValidator(_without_nulls)] = {}  # noqa: RUF012
 
+    def demo_season(self, survey: Survey) -> dict[str, Any] | None:
+        """If a survey runs on the demo, the settings of the animals that its model knows."""
+        study = self.studies.get(survey.recipe[0]) if survey.recipe else None
+        if survey.recordings != DEMO or not study or DEMO not in study.places:
+            return None
+        kind, classes, rate = study.demo.kind, study.demo.classes, study.sample_rate
+        return {"kind": kind, "classes": classes, "seed": self.seed, "sample_rate": rate}
+
     @model_validator(mode="after")
     def _names_fit(self) -> Self:
         if not self.studies and not self.surveys:
@@ -235,6 +243,11 @@ class Params(Section):
             if survey.recipe and survey.model not in recipes:
                 fault = unknown("study/recipe", survey.model, recipes)
                 raise ValueError(f"surveys.{name}.model: no .barkwave file, and an {fault}")
+            if survey.recordings == DEMO and not self.demo_season(survey):
+                raise ValueError(
+                    f"surveys.{name}: the demo's recordings need a model from a study on the demo. "
+                    f"Name your own recordings; write a folder called {DEMO} as ./{DEMO}"
+                )
         for name in RESERVED & self.studies.keys():
             raise ValueError(f"studies.{name}: the workflow uses this name; choose another")
         return self

@@ -10,6 +10,9 @@ RESULTS = Path("results")
 #: The artifacts behind the published results. DVC versions and shares this folder.
 SHARED = RESULTS / "cache"
 
+#: The recordings of surveys that run on the demo.
+DEMOS = Path("data/demo")
+
 LOCAL = Path(".barkwave")
 #: Every artifact made or used here. DVC never sees it, so no checkout can take one away.
 STORE = LOCAL / "store"
