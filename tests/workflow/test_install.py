@@ -22,6 +22,8 @@ def test_a_wheel_makes_a_project_that_runs(tmp_path, monkeypatch):
     call(next(tmp_path.glob("source/*")), *build, "wheel")
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site-packages")
+    static = [*ROOT.glob("src/barkwave/review/static/*"), ROOT / "src/barkwave/report/style.html"]
+    assert all((tmp_path / "site-packages" / e.relative_to(ROOT / "src")).exists() for e in static)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
     corpus = write_corpus(tmp_path / "calls")
     call(tmp_path, "barkwave", "init", "study", "--corpus", corpus)

@@ -28,6 +28,7 @@ def review(
 ) -> None:
     """Hear a survey's hits on a local page, and say yes or no to each."""
     import logging
+    import signal
     import webbrowser
     from threading import Thread
 
@@ -44,6 +45,7 @@ def review(
     example = Example(name, like, start, end) if like else None
     desk = Desk(following(survey), _wanted_precision(survey), name or None, example)
     server = Server(desk, port)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     print(
         f"Review {survey} at\n\n    {server.address}\n\n"

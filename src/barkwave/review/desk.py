@@ -50,7 +50,7 @@ class Desk:
         self._choosing, self._saving = Lock(), Lock()
         self._excerpt = lru_cache(KEPT_EXCERPTS)(_excerpt)
         self._read = lru_cache(1)(self._parsed)
-        self._verdicts()
+        self._verdicts()  # A fault in the file shows at once.
 
     def opening(self) -> dict[str, Any]:
         labels = self._chooser.labels
@@ -83,9 +83,7 @@ class Desk:
         with self._choosing:
             chooser = self._current()
             label = chooser.label_for(label)
-            key = label_key(label)
-            verdicts = [each for each in self._verdicts() if label_key(each.label) == key]
-            own = list(map(self._offer, held))
+            verdicts, own = self._verdicts_on(label), list(map(self._offer, held))
             judged = {each.span for each in verdicts if purpose in ("improve", each.purpose)}
             stale = [
                 number
@@ -128,9 +126,7 @@ class Desk:
         with self._choosing:
             chooser = self._current()
             label = chooser.label_for(label)
-            key = label_key(label)
-            verdicts = [each for each in self._verdicts() if label_key(each.label) == key]
-            chooser.refit(label, verdicts)
+            chooser.refit(label, self._verdicts_on(label))
             return wording.ranked_by(chooser, label)
 
     def excerpt(self, number: int) -> Excerpt:
@@ -169,6 +165,10 @@ class Desk:
 
     def _verdicts(self) -> list[Verdict]:
         return self._read(self.file.exists() and self.file.read_bytes())
+
+    def _verdicts_on(self, label: str) -> list[Verdict]:
+        key = label_key(label)
+        return [each for each in self._verdicts() if label_key(each.label) == key]
 
     def _parsed(self, _content: Hashable) -> list[Verdict]:
         return read_verdicts(self.file)

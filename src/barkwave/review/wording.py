@@ -13,7 +13,7 @@ from barkwave.survey.precision import measure
 from barkwave.survey.season import Season
 
 #: A listener who stops when the estimate looks good makes it too good. So the sample's size is set
-#: beforehand, and the estimate moves only when a round is whole.
+#: beforehand, and doubles if that is too few. The estimate moves only when a round is whole.
 PLANNED, ROUND = 100, 25
 
 
@@ -50,7 +50,8 @@ def standing(
     if purpose == "improve":
         progress = _improving(chooser, label, own)
     else:
-        progress = _measuring(season, label, own, wanted)
+        is_spent = not chooser.offer(label, purpose, own, ())
+        progress = _measuring(season, label, own, wanted, is_spent)
     like = None
     if (example := chooser.example_for(label)) and (excerpt := chooser.example_excerpt):
         like = {"name": example.path.name, "excerpt": _drawn(excerpt, "example")}
@@ -98,7 +99,7 @@ def _drawn(excerpt: Excerpt, address: str) -> dict[str, Any]:
         "address": address,
         "description": f"Spectrogram of {seconds:.3g} seconds, up to {excerpt.top_hz:,.0f} Hz",
         "unit": excerpt.unit,
-        "times": excerpt.times(8),
+        "times": excerpt.times(7),
         "frequencies": excerpt.frequencies(8),
         "note": excerpt.hearing.note,
     }
@@ -130,34 +131,38 @@ def _improving(chooser: Chooser, label: str, verdicts: Sequence[Verdict]) -> dic
 
 
 def _measuring(
-    season: Season, label: str, verdicts: Sequence[Verdict], wanted: float
+    season: Season, label: str, verdicts: Sequence[Verdict], wanted: float, is_spent: bool
 ) -> dict[str, Any]:
-    count = len(verdicts)
-    whole = count // ROUND * ROUND
-    goal, advice = max(PLANNED, whole + ROUND), []
-    verdict = (
-        f"Too few yet. Go on to {goal}, however the answers run: stopping after a lucky streak "
-        f"would flatter the model. The estimate is renewed every {ROUND} verdicts."
-    )
-    if measured := measure(season, verdicts[:whole], wanted).get(label):
+    """`is_spent` when nothing is left to draw, so that the listener has not chosen to stop."""
+    count, reached, goal = len(verdicts), 0, PLANNED
+    while goal <= count:
+        reached, goal = goal, 2 * goal
+    reached, rounds = (count, count) if is_spent else (reached, count // ROUND * ROUND)
+    advice = []
+    if so_far := measure(season, verdicts[:rounds], wanted).get(label):
         threshold = season.header.thresholds[season.header.labels.index(label)]
-        if point := measured.at(threshold):
+        if point := so_far.at(threshold):
             advice.append(
-                f"By the first {whole} verdicts, precision at the model's own threshold of "
+                f"By the first {rounds} verdicts, precision at the model's own threshold of "
                 f"{threshold:.2f} is {point.precision:.0%} ({point.low:.0%} to {point.high:.0%})."
             )
-        if whole >= PLANNED:
-            advice.append(measured.sentence)
-        if whole >= PLANNED and measured.state != "too few":
-            goal = whole if count == whole else goal
-            verdict = (
-                f"That is enough. Run snakemake {season.name} to bring it into the results. "
-                f"More would narrow the interval; if you go on, stop at a multiple of {ROUND}."
-            )
+    settled = measure(season, verdicts[:reached], wanted).get(label)
+    advice += [settled.sentence] if settled else []
+    if settled and (is_spent or settled.state != "too few"):
+        advice.append(
+            f"That is {'all' if is_spent else 'enough'}. Run snakemake {season.name} to bring it "
+            "into the results." + f" For a narrower interval, go on to {goal}." * (not is_spent)
+        )
+        goal = count if count == reached else goal
+    elif not is_spent:
+        advice.append(
+            f"Too few yet. Go on to {goal}, however the answers run: stopping after a lucky streak "
+            f"would flatter the model. The estimate is renewed every {ROUND} verdicts."
+        )
     return {
         "aim": "A random sample across all scores, which are hidden",
         "tally": f"{count} of {goal} verdicts.",
         "bar": (count, goal),
-        "advice": [*advice, verdict],
+        "advice": advice,
         "can_refit": False,
     }
