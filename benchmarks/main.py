@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import birdnet
+import page
 import scale
 import steps
 import table3
@@ -18,6 +19,7 @@ BENCHMARKS = {
     "demos": studies.demos,
     "scale": scale.run,
     "birdnet": birdnet.run,
+    "page": page.run,
 }
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
