@@ -11,7 +11,7 @@ include: WORKFLOW
 
 # Snakemake ignores a default target in an included file.
 rule all:
-    """The studies listed under `run`."""
+    """The studies and surveys listed under `run`."""
     default_target: True
     input:
         studies_under_run,

@@ -1,5 +1,5 @@
 # Snakemake owns the only DAG and alone decides what is stale; DVC versions and shares the outcome.
-# One stage serves all studies under `run`, since they share artifacts and stages may not.
+# One stage serves all studies and surveys under `run`, as they share artifacts.
 stages:
   studies:
     cmd: >-

@@ -7,6 +7,7 @@ import birdnet
 import page
 import scale
 import steps
+import surveys
 import table3
 
 import studies
@@ -19,6 +20,8 @@ BENCHMARKS = {
     "demos": studies.demos,
     "scale": scale.run,
     "birdnet": birdnet.run,
+    "retrained": surveys.retrained,
+    "survey": surveys.growth,
     "page": page.run,
 }
 

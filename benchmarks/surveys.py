@@ -10,7 +10,7 @@ import pandas as pd
 import soundfile
 import yaml
 from scale import RECORDINGS, write_recordings
-from trial import Cost, scratch_project, snakemake
+from trial import scratch_project, snakemake
 
 from barkwave.corpus.demo.season import Wildlife
 
@@ -94,7 +94,7 @@ def growth(options) -> None:
             for folder in (".barkwave/store/surveys", ".barkwave/jobs/spring"):
                 shutil.rmtree(folder)
         write_recordings(Path("season"))
-        planned: Cost = snakemake("spring", "--dry-run")
+        planned = snakemake("spring", "--dry-run")
         print(f"{RECORDINGS:,} files: planned in {planned.seconds:.1f} s, {planned.peak_gb:.2f} GB")
 
 
