@@ -124,7 +124,13 @@ def test_a_measured_species_has_its_precision_and_curve():
     expected = f"{point.precision:.0%} ({point.low:.0%} to {point.high:.0%})"
     owl, *others = map(text_of, part(markup, "precision").split("<tr>")[2:])
     assert expected in owl and all("unchecked" in each for each in others)
-    assert markup.count("<polyline") == 1 and "measured by ear" in part(markup, "answer")
+    assert markup.count("<polyline") == 1
+    assert (f"about {point.precision:.0%} are right" in markup) == (
+        measured["owl"].state != "too few"
+    )
+    line = re.search('<polyline points="([^"]*)"', markup)[1]
+    across, down = np.array([each.split(",") for each in line.split()], float).T
+    assert 1 - np.interp(50, across, down) / 100 == pytest.approx(point.precision, abs=0.04)
 
 
 def test_names_stay_text_and_the_project_is_not_named():

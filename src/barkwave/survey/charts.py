@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from barkwave.survey.precision import Measured
 
 #: A strip's tallest bar, in the units of its SVG.
 HEIGHT = 20
-MOST_COLUMNS, MOST_TICKS = 122, 6
+MOST_COLUMNS, MOST_TICKS = 122, 5
 SHADES = 5
 MOST_POINTS = 50
 
@@ -63,10 +63,10 @@ class Strip(NamedTuple):
     unknown: str  # the columns with no effort
 
 
-def strip_of(values: Numbers, top: float | None = None) -> Strip:
-    """NaN is unknown. `top` is the value of a full bar, and defaults to the highest."""
+def strip_of(values: Numbers) -> Strip:
+    """NaN is unknown. The highest value fills the strip."""
     peak = float(np.nan_to_num(values).max(initial=0))
-    heights = np.ceil(HEIGHT * (np.nan_to_num(values) / (top or peak or 1))).astype(int).tolist()
+    heights = np.ceil(HEIGHT * (np.nan_to_num(values) / (peak or 1))).astype(int).tolist()
     bars = "".join([f"M{x} 0v-{height}" for x, height in enumerate(heights) if height])
     edges = np.flatnonzero(np.diff(np.isnan(values), prepend=False, append=False)).tolist()
     runs = zip(edges[::2], edges[1::2], strict=True)
@@ -93,9 +93,11 @@ def curve_of(measured: Measured, threshold: float) -> Curve | None:
     right = max(left + 0.1, math.ceil(10 * max(points[-1].threshold, threshold)) / 10)
 
     def trace(field: str) -> list[str]:
-        across = (100 * (each.threshold - left) / (right - left) for each in points)
-        down = (100 * (1 - getattr(each, field)) for each in points)
-        return [f"{x:.1f},{y:.0f}" for x, y in zip(across, down, strict=True)]
+        """Between two judged scores, a threshold keeps what the higher one keeps."""
+        across = [round(100 * (each.threshold - left) / (right - left), 1) for each in points]
+        down = (round(100 * (1 - getattr(each, field))) for each in points)
+        steps = zip(pairwise([0, *across]), down, strict=True)
+        return [f"{x:g},{y}" for ends, y in steps for x in ends]
 
     band = trace("high") + trace("low")[::-1]
     return Curve(" ".join(trace("precision")), " ".join(band), (left, right))
@@ -119,11 +121,11 @@ class Timeline:
         return np.add.reduceat(by_day, self._firsts, axis=-1)
 
     def ticks(self) -> list[tuple[str, float]]:
-        """Dates, each with its column's share of the way along."""
+        """Dates, each with the share of the way along at which its column begins."""
         count, ticks, year = len(self._firsts), [], None
         for column in range(0, count, math.ceil(count / MOST_TICKS)):
             day = date.fromordinal(self.days[self._firsts[column]])
-            ticks.append((spoken(day.toordinal(), day.year != year), (column + 0.5) / count))
+            ticks.append((spoken(day.toordinal(), day.year != year), column / count))
             year = day.year
         return ticks
 

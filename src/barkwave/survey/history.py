@@ -1,8 +1,9 @@
 """Detections and effort by site, day and hour. Memory does not grow with the detections."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -91,10 +92,22 @@ class History:
         """The text of history.csv, a site's day at a time."""
         yield csv_line(COLUMNS)
         cells = {label: _cell(label) for label in labels}
+
+        @lru_cache(maxsize=64)
+        def without_detections(*seconds: tuple[frozenset[str], float]) -> dict[str, str]:
+            """A large survey has millions of such rows, and many days of equal effort."""
+            (tally := Tally()).seconds.update(seconds)
+            return {label: _row(cell, 0, tally.hours(label)) for label, cell in cells.items()}
+
         for site, days in sorted(self.site_days.items()):
             for day in calendar(days):
-                start, tally = f"{_cell(site)},{date_of(day)},", days.get(day) or Tally()
-                yield "".join(f"{start}{row}\n" for row in _rows(tally, cells))
+                tally = days.get(day) or Tally()
+                rows = without_detections(*tally.seconds.items()) | {
+                    label: _row(cells[label], count, tally.hours(label))
+                    for label, count in tally.detections.items()
+                    if label in cells
+                }
+                yield f"{_cell(site)},{date_of(day)},".join(["", *rows.values()])
 
     def overlapping(self) -> list[str]:
         """The sites where two recordings cover the same time."""
@@ -132,14 +145,8 @@ def calendar(days: Iterable[int]) -> list[int]:
     return filled
 
 
-def _rows(tally: Tally, cells: dict[str, str]) -> Sequence[str]:
-    """Each label's last three cells."""
-    return [
-        f"{cell},{tally.detections.get(label, 0)},{hours:.4f}"
-        if (hours := tally.hours(label))
-        else f"{cell},,0"
-        for label, cell in cells.items()
-    ]
+def _row(label: str, detections: int, hours: float) -> str:
+    return f"{label},{detections},{hours:.4f}\n" if hours else f"{label},,0\n"
 
 
 def _cell(text: str) -> str:

@@ -89,6 +89,9 @@ def page(
         zones=_zones(history),
         **(_activity(history, drawn, timeline) if timeline.days else {}),
         thresholds=thresholds,
+        unchecked=[
+            each for each, *_ in found if not points.get(each) or measured[each].state == "too few"
+        ],
         measured=measured,
         points={label: point for label, point in points.items() if point},
         curves={
