@@ -150,8 +150,9 @@ def test_an_example_finds_a_label_that_the_model_lacks():
     season = finish(season_of(model, "card"))
     tab = Tab(desk := open_desk("=new", Example("=new", call)), "=new")
     tab.judge("yes")
-    assert "1 yes and 0 no" in desk.refit("=new")
+    desk.refit("=new")
     tab.judge("yes")
+    assert "from 1 yes and 0 no" in tab.reply["progress"]["advice"][0]
     assert tab.reply["example"]["name"] == "call.wav"
     for each in read_verdicts(desk.file):
         assert (each.label, each.score, each.model) == ("=new", None, season.model_id)

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from barkwave.corpus.pitch import Band, band_of_clips
+from barkwave.corpus.pitch import band_of_clips
 from barkwave.corpus.spelling import some
 from barkwave.corpus.verdict_rows import Purpose, Verdict
 from barkwave.errors import BarkwaveError
@@ -75,7 +75,6 @@ class Chooser:
         return self._offer(drawn[0], label, purpose, drawn[1]) if drawn else None
 
     def refit(self, label: str, verdicts: Sequence[Verdict]) -> None:
-        _ = self.season.embeddings  # It says why, if there are none.
         self._ranking(label).refit(verdicts)
         self.taught[label] = list(verdicts)
 
@@ -90,7 +89,7 @@ class Chooser:
         header = self.season.header
         clip = example_clips(self._example.path, header.clips.framing, *self._example[2:])[0]
         rate = header.clips.sample_rate
-        band: Band | None = band_of_clips([clip], rate)
+        band = band_of_clips([clip], rate)
         if band and band.median_hz < header.clips.rumble_hz:
             band = None  # That is wind, which the model does not listen to.
         hearing = hearing_of(header, self.labels[0], band)

@@ -122,12 +122,11 @@ class Desk:
                 withdraw_verdict(self.file, self.given[number])
                 del self.given[number]
 
-    def refit(self, label: str) -> str:
+    def refit(self, label: str) -> None:
         with self._choosing:
             chooser = self._current()
             label = chooser.label_for(label)
             chooser.refit(label, self._verdicts_on(label))
-            return wording.ranked_by(chooser, label)
 
     def excerpt(self, number: int) -> Excerpt:
         return self._excerpt(self._offer(number))

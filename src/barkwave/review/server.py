@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import scipy.io  # noqa: F401 (the first verdict would wait for it)
 import waitress
 from flask import Flask, Response, abort, jsonify, request
 from pydantic import ValidationError, validate_call
@@ -33,8 +34,8 @@ HEADERS = {
     "Cache-Control": "no-store",
 }
 MOST_REQUEST_BYTES = 1 << 16
-#: Across a clip's spectrogram, and across the example's.
-COLUMNS, EXAMPLE_COLUMNS = 1000, 500
+#: The fewest and the most columns of a spectrogram.
+COLUMNS = (100, 1200)
 
 
 def application(desk: Desk, secret: str) -> Flask:
@@ -85,11 +86,11 @@ def application(desk: Desk, secret: str) -> Flask:
 
     @app.get(f"/{secret}/clips/<int:number>.<any(png, wav):kind>")
     def clip(number: int, kind: str) -> Response:
-        return _media(desk.excerpt(number), kind, COLUMNS)
+        return _media(desk.excerpt(number), kind)
 
     @app.get(f"/{secret}/example.<any(png, wav):kind>")
     def example(kind: str) -> Response:
-        return _media(desk.example() or abort(404), kind, EXAMPLE_COLUMNS)
+        return _media(desk.example() or abort(404), kind)
 
     @app.post(f"/{secret}/<any({', '.join(checked)}):action>")
     def act(action: str) -> Response:
@@ -137,7 +138,9 @@ def _text(message: str, status: int) -> Response:
     return Response(message.encode(errors="replace"), status, mimetype="text/plain")
 
 
-def _media(excerpt: Excerpt, kind: str, columns: int) -> Response:
+def _media(excerpt: Excerpt, kind: str) -> Response:
     if kind == "png":
+        # The page asks for its own width, as a browser that shrinks a picture drops short calls.
+        columns = min(max(request.args.get("columns", 0, int), COLUMNS[0]), COLUMNS[1])
         return Response(excerpt.png(columns), mimetype="image/png")
     return Response(excerpt.wav(), mimetype="audio/wav")

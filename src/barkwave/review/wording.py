@@ -64,16 +64,6 @@ def standing(
     }
 
 
-def ranked_by(chooser: Chooser, label: str) -> str:
-    example, taught = chooser.example_for(label), chooser.taught.get(label, [])
-    answers = Counter(each.verdict for each in taught if each.purpose == "improve")
-    if answers["yes"] or (answers["no"] and example):
-        return f"Ranked by what was learned from {answers['yes']} yes and {answers['no']} no."
-    if example:
-        return "Ranked by likeness to your example."
-    return "Ranked by the model's score." + " A refit needs a yes." * (label in chooser.taught)
-
-
 def nothing_left(chooser: Chooser, label: str, purpose: Purpose) -> str:
     season = chooser.season
     if purpose == "measure" and label not in season.header.labels:
@@ -115,9 +105,19 @@ def _absent(chooser: Chooser) -> str:
     )
 
 
+def _ranked_by(chooser: Chooser, label: str) -> str:
+    example, taught = chooser.example_for(label), chooser.taught.get(label, [])
+    answers = Counter(each.verdict for each in taught if each.purpose == "improve")
+    if answers["yes"] or answers["no"]:
+        return f"Ranked by what was learned from {answers['yes']} yes and {answers['no']} no."
+    if example:
+        return "Ranked by likeness to your example."
+    return "Ranked by the model's score." + " A refit needs a verdict." * (label in chooser.taught)
+
+
 def _improving(chooser: Chooser, label: str, verdicts: Sequence[Verdict]) -> dict[str, Any]:
     answers, can_refit = Counter(e.verdict for e in verdicts), bool(chooser.season.scan.embedding)
-    advice = ranked_by(chooser, label)
+    advice = _ranked_by(chooser, label)
     if can_refit:
         advice += " Refit every ten verdicts or so, to find more."
     else:

@@ -16,8 +16,9 @@ from barkwave.survey.season import Window
 
 #: The sound on each side of a window lasts this long as it is played, or two windows if less.
 CONTEXT_S = 2
-#: A picture reaches twice the top of the call's band, and at least this high as it is played.
-LEAST_TOP_HZ = 3000
+#: A picture reaches twice the top of the call's band. It goes on to five times that, within these
+#: frequencies as they are played, to show what else a sound could be.
+TOP_HZ = (3000, 10_000)
 PLAYED_RATE = 48_000
 
 #: Each value on an axis, with its share of the way along it.
@@ -49,7 +50,8 @@ def hearing_of(header: Header, label: str, band: Sequence[float] | None = None) 
     if not middle_hz:  # nothing stood out from the noise when the band was measured
         return Hearing(slowing(rate), header.highest_hz or rate / 2)
     slower = slowing(rate, middle_hz)
-    return Hearing(slower, max(2 * high_hz, LEAST_TOP_HZ * slower))
+    roomy = slower * float(np.clip(5 * high_hz / slower, *TOP_HZ))
+    return Hearing(slower, max(2 * high_hz, roomy))
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import {offerSpecies} from "./species.js";
 const QUEUED = 3;
 /** An answer that comes sooner after a clip appears was meant for the one before. */
 const GLANCE_MS = 400;
+const DRAWING_MS = 60;
 const ANSWERS = ["yes", "no", "unsure"];
 const KEYS = {y: "yes", n: "no", u: "unsure", z: "undo", " ": "play", c: "context", e: "example",
   r: "refit", s: "choose"};
@@ -22,20 +23,22 @@ let isBusy = false, isSeen = false, glance = 0, filling = null;
 /** Load clips until the queue is full. A later call takes over from an earlier one. */
 async function fill() {
   const own = filling = Symbol();
+  // Let the clip that is ready be drawn first, as the server may share this processor.
+  if (shown) await new Promise(resume => setTimeout(resume, DRAWING_MS));
   try {
-    do {
+    while (filling === own) {
       const held = queue.map(clip => clip.number);
       const reply = await ask("next", {tab, ...topic, held, more: queue.length < QUEUED});
       const sound = reply.clip && await Sound.load(reply.clip.excerpt);
-      if (reply.example) example ??= await Sound.load(reply.example.excerpt);
+      if (reply.example) example ??= await Sound.load(reply.example.excerpt, 0.5);
       if (filling !== own) return;
       // The clip that is shown stays, as the listener may be about to judge it.
       queue = queue.filter(clip => clip === shown || !reply.stale.includes(clip.number));
       if (sound) queue.push({...reply.clip, topic, sound});
       describe(reply);
       show(reply.nothing);
-      if (reply.nothing) return;
-    } while (queue.length < QUEUED);
+      if (reply.nothing || queue.length >= QUEUED) return;
+    }
   } catch (error) {
     if (filling === own) fail(error.message);
   }
@@ -158,7 +161,8 @@ const undo = () => change("Not undone.", async () => {
 
 const refit = () => change("Not refitted.", async () => {
   $("said").textContent = "Refitting…";
-  $("said").textContent = await ask("refit", {label: topic.label});
+  await ask("refit", {label: topic.label});
+  $("said").textContent = "Refitted.";
   begin(topic);
 });
 

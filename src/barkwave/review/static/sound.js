@@ -3,6 +3,7 @@
 import {fetched} from "./ask.js";
 import {element} from "./dom.js";
 
+const AXIS_PIXELS = 50;
 const speaker = new AudioContext();
 const percent = share => `${100 * share}%`;
 let playing = null;
@@ -19,9 +20,11 @@ export function stop() {
 }
 
 export class Sound {
-  /** Resolves once it can be shown and played without waiting. */
-  static async load(excerpt) {
-    const image = Object.assign(new Image(), {src: `${excerpt.address}.png`, alt: excerpt.description});
+  /** Resolves once it can be shown and played without waiting. `share` is of the page's width. */
+  static async load(excerpt, share = 1) {
+    const width = share * document.querySelector("main").clientWidth - AXIS_PIXELS;
+    const src = `${excerpt.address}.png?columns=${Math.round(width * devicePixelRatio)}`;
+    const image = Object.assign(new Image(), {src, alt: excerpt.description});
     const [wav] = await Promise.all([fetched(`${excerpt.address}.wav`), image.decode().catch(() => null)]);
     if (!image.naturalWidth) throw new Error("The spectrogram could not be loaded.");
     return new Sound(excerpt, image, await speaker.decodeAudioData(await wav.arrayBuffer()));
@@ -37,13 +40,13 @@ export class Sound {
       placed("div", "shade", {left: percent(end), right: 0}),
       placed("div", "window", {left: percent(start), right: percent(1 - end)}, "Judge this window"),
     ];
-    const axes = element(
-      "span", "", element("span", "unit", unit),
+    const axes = [
+      element("span", "unit", unit),
       ...frequencies.map(([value, share]) => placed("span", "y", {bottom: percent(share)}, value)),
       ...times.map(([value, share]) => placed("span", "x", {left: percent(share)}, `${value} s`)),
-    );
-    for (const each of axes.children) each.ariaHidden = true;
-    this.picture = element("div", "sound", image, ...(marked ? marks : []), this.cursor, ...axes.children);
+    ];
+    for (const each of axes) each.ariaHidden = true;
+    this.picture = element("div", "sound", image, ...(marked ? marks : []), this.cursor, ...axes);
     image.onclick = event => this.play(event.offsetX / image.clientWidth, 1);
   }
 
