@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -22,17 +22,16 @@ def search(
 ) -> None:
     """List the windows of a survey that are most like one call, as CSV."""
     from barkwave.core.spreadsheet import as_text, delimited
-    from barkwave.review.example import example_clips
-    from barkwave.review.ranking import most_alike
-    from barkwave.runner.surveys import latest_season
+    from barkwave.review.search import search as search_survey
 
-    season = latest_season(survey)
-    hits = most_alike(season, example_clips(call, season.header.clips.framing, start, end), top)
+    season, hits = search_survey(survey, call, top, start, end)
     sys.stdout.write(delimited(COLUMNS))
     for rank, hit in enumerate(hits, 1):
         recording, channel, start_s, end_s = season.window(hit.row)
-        entry, began = recording.entry, recording.audio.start
-        clock = began and (began + timedelta(seconds=start_s)).isoformat(timespec="milliseconds")
+        entry, clock = recording.entry, ""
+        if entry.start:
+            time = datetime.fromisoformat(entry.start) + timedelta(seconds=start_s)
+            clock = time.isoformat(timespec="milliseconds")
         where = entry.path, entry.site, channel if channel == "mix" else channel + 1
         cells = rank, *where, start_s, round(end_s - start_s, 6), clock, round(hit.score, 4)
         sys.stdout.write(delimited(map(as_text, cells)))

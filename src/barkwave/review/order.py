@@ -8,7 +8,9 @@ from barkwave.hints import Floats, Ints
 from barkwave.survey.season import Season, Surveyed
 
 #: The first shortlist. It doubles whenever more than 1 in `MARGIN` of it has been asked for.
-SHORTLIST, MARGIN = 4096, 8
+SHORTLIST, MARGIN = 16_384, 32
+#: Rows are scored this many at a time, to stay in the processor's cache.
+_PIECE = 256
 
 
 class Order:
@@ -56,7 +58,7 @@ class Order:
             recordings = self._season.recordings
             kept = [each for each in set(owners.tolist()) if self._wanted(recordings[each])]
             rows = rows[np.isin(owners, kept)]
-        pieces = (rows[start : start + SHORTLIST] for start in range(0, len(rows), SHORTLIST))
+        pieces = (rows[start : start + _PIECE] for start in range(0, len(rows), _PIECE))
         scores = np.concatenate([self._scores, *map(self._exact, pieces)])
         heard = ~np.isnan(scores)
         self._rows, self._scores = np.append(self._rows, rows)[heard], scores[heard]

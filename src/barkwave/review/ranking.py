@@ -25,10 +25,10 @@ from barkwave.survey.season import Season, Surveyed
 UNJUDGED, BESIDE = 5, 0.2
 
 
-def most_alike(season: Season, clips: Floats, count: int) -> list[Hit]:
+def most_alike(season: Season, embeddings: Floats, count: int) -> list[Hit]:
     """One window for each call, best first, with its cosine. Archived recordings count too."""
     space = space_of(season)
-    likeness = _direction(space.placed(season.embed(clips)))
+    likeness = _direction(space.placed(embeddings))
     order = Order(season, space.estimates(likeness), lambda rows: space.points(rows) @ likeness)
     hits = (Hit(row, score, span_of(season.window(row))) for row, score in order)
     return sorted(islice(distinct(hits), count), key=lambda hit: -hit.score)

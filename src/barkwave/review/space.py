@@ -28,6 +28,9 @@ class Space:
         self._centre = values.mean(axis=0)
         self._scale = spread + (FLOOR * np.median(spread) or spread.max() or 1)
         self.sample = self._unit(values)
+        self._sketches = season.sketches.take(self.sample_rows)
+        #: What each part of a sketch tells of its value.
+        self._worth = _slopes(unpacked(self._sketches, values.shape[1]), self.sample)
 
     def placed(self, embeddings: Floats) -> Floats:
         """Silent windows are NaN."""
@@ -38,11 +41,9 @@ class Space:
 
     def estimates(self, weights: Floats) -> Floats:
         """About `points @ weights` for every row, from the sketches alone."""
-        sketches = self._season.sketches
-        own = sketches.take(self.sample_rows)
-        weighed = weigher(weights * _slopes(unpacked(own, len(weights)), self.sample))
-        rough, exact = np.nan_to_num(weighed(own)), self.sample @ weights
-        estimates = np.concatenate([weighed(run) for _, run in sketches.runs()])
+        weighed = weigher(weights * self._worth)
+        rough, exact = np.nan_to_num(weighed(self._sketches)), self.sample @ weights
+        estimates = np.concatenate([weighed(run) for _, run in self._season.sketches.runs()])
         return (estimates - rough.mean()) * _slopes(rough, exact) + exact.mean()
 
     def _evened(self, embeddings: Floats) -> Floats:
@@ -50,11 +51,14 @@ class Space:
         if not self._are_amounts:
             return embeddings
         amounts = np.maximum(embeddings, 0)
-        return np.sqrt(amounts / (amounts.sum(axis=1, keepdims=True) + _TINY))
+        amounts /= amounts.sum(axis=1, keepdims=True) + _TINY
+        return np.sqrt(amounts, out=amounts)
 
     def _unit(self, evened: Floats) -> Floats:
-        points = (evened - self._centre) / self._scale
-        return points / (np.linalg.norm(points, axis=1, keepdims=True) + _TINY)
+        points = evened - self._centre
+        points /= self._scale
+        points /= np.sqrt(np.vecdot(points, points))[:, None] + _TINY
+        return points
 
 
 space_of = lru_cache(maxsize=1)(Space)

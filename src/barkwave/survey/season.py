@@ -168,19 +168,12 @@ class Season:
 
     @cached_property
     def model(self) -> "Model":
-        from barkwave.deploy.model import load_model  # It is slow to import.
-
-        if (model := load_model(self.scan.model)).checksum != self.scan.checksum:
-            raise BarkwaveError(
-                f"{self.scan.model} has changed. Run `snakemake {self.name}` first."
-            )
-        return model
+        return model_of(self.name, self.scan)
 
     def embed(self, clips: Floats) -> Floats:
         """The embeddings of other clips, which have the model's rate and length."""
         _ = self.embeddings
-        member, column = self.scan.embedding or (0, 0)
-        return self.model.kept(member, clips)[:, column:]
+        return embedded(self.model, clips)
 
     @cached_property
     def _owners(self) -> dict[str, int]:
@@ -191,6 +184,19 @@ class Season:
         if not all(places):
             raise BarkwaveError(f"{self.name}'s cache is not whole. Run `snakemake {self.name}`.")
         return Rows(list(filter(None, places)), first_column)
+
+
+def model_of(survey: str, scan: Scan) -> "Model":
+    from barkwave.deploy.model import load_model  # It is slow to import.
+
+    if (model := load_model(scan.model)).checksum != scan.checksum:
+        raise BarkwaveError(f"{scan.model} has changed. Run `snakemake {survey}` first.")
+    return model
+
+
+def embedded(model: "Model", clips: Floats) -> Floats:
+    member, column = model.embedding or (0, 0)
+    return model.kept(member, clips)[:, column:]
 
 
 def model_id(header: Header, checksum: str) -> str:
