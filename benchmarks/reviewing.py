@@ -28,7 +28,7 @@ from barkwave.review.order import Order
 from barkwave.review.ranking import Ranking
 from barkwave.review.space import space_of
 from barkwave.runner.surveys import latest_season
-from barkwave.survey.layers import Layer
+from barkwave.survey.layers import Layer, Rows
 from barkwave.survey.roll import Roll
 from barkwave.survey.scoring import Surveyor
 from barkwave.survey.season import Season
@@ -141,9 +141,11 @@ def made_up(real: Season, files: int) -> None:
     sound = Path("sound.wav").absolute()
     soundfile.write(sound, rng.normal(0, 0.1, framing.length + (WINDOWS - 1) * framing.hop), rate)
     template = scanned(Path(real.scan.model), [sound]).recordings[0].entry
-    values = real.embeddings.between(0, len(real.embeddings))
+    (kept,), column = real.scan.kept, real.scan.embedding[1]
+    places = map(Layer(kept).place, (each.entry.digest for each in real.recordings))
+    values = Rows(list(places)).between(0, len(real.scores))
     noises = rng.lognormal(0, 0.25, (4096, values.shape[1])).astype(np.float32)
-    layers = [Layer(key) for key in (*real.scan.kept, real.scan.sketches, template.scan)]
+    layers = [Layer(key) for key in (kept, real.scan.sketches, template.scan)]
     entries, labels = [], len(real.header.labels)
     for first in range(0, files, PACK):
         (site := Path(f"recordings/{first}")).mkdir(parents=True)
@@ -155,7 +157,7 @@ def made_up(real: Season, files: int) -> None:
                 rows *= rng.choice(noises, WINDOWS)
                 digest = sha256(bytes(path)).hexdigest()
                 whole(digest, [rows])
-                small(digest, [sketch(rows)])
+                small(digest, [sketch(rows[:, column:])])
                 scores(digest, [real.model.presence_from([rows])[:, :labels]])
                 start = (datetime(2025, 4, 1) + timedelta(minutes=5 * number)).isoformat()
                 where = Location(str(path), "recordings", site.name)

@@ -40,7 +40,7 @@ def embedded_season(scores, embeddings, files):
     return Season("spring", Roll(entries, {key: scan}))
 
 
-def planted(kind, rows=2000):
+def planted(kind, rows=2500):
     """Calls in 1 window of 25, and a model that scores as many false alarms as highly."""
     rng, (width, shaped) = np.random.default_rng(0), KINDS[kind]
     calls, alarms = np.arange(rows) % 25 == 0, np.arange(rows) % 25 == 12
@@ -63,7 +63,9 @@ def test_a_short_shortlist_finds_the_exact_best(kind, monkeypatch):
     monkeypatch.setattr(order, "SHORTLIST", 128)
     season, _ = planted(kind)
     space, asked = Space(season), []
-    points = space.points(np.arange(2000))
+    points = space.points(np.arange(2500))
+    if kind != "unscaled":
+        monkeypatch.setattr(season.embeddings, "runs", None)  # Sketches must be enough.
     for weights in points[:5]:
         exact = points @ weights
 
@@ -75,7 +77,7 @@ def test_a_short_shortlist_finds_the_exact_best(kind, monkeypatch):
         ranked = order.Order(season, space.estimates(weights), scored)
         assert rows_of(islice(ranked, 4)) == list(np.argsort(-exact)[:4])
         assert len(asked) == 128
-        assert sorted(rows_of(ranked)) == list(range(2000))
+        assert sorted(rows_of(ranked)) == list(range(2500))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -111,7 +113,7 @@ def test_only_this_labels_verdicts_to_improve_train():
     ranking.refit(answers(season, rows, calls) + others)
     np.testing.assert_array_equal(ranking.scores_in(season), expected)
     ranking.refit(others)
-    np.testing.assert_array_equal(ranking.scores_in(season), season.scores.between(0, 2000)[:, 0])
+    np.testing.assert_array_equal(ranking.scores_in(season), season.scores.between(0, 2500)[:, 0])
 
 
 def test_the_head_is_a_logistic_regression():

@@ -13,6 +13,9 @@ from barkwave.survey.sketch import unpacked, weigher
 SAMPLE = 2048
 #: This share of the usual spread is added to each value's own, so that none is blown up.
 FLOOR = 0.3
+#: Sketches are used if their likenesses correlate this well with the true ones. They do not for
+#: features whose values lie on different scales.
+FAITHFUL = 0.85
 _TINY = 1e-12
 
 
@@ -29,8 +32,9 @@ class Space:
         self._scale = spread + (FLOOR * np.median(spread) or spread.max() or 1)
         self.sample = self._unit(values)
         self._sketches = season.sketches.take(self.sample_rows)
-        #: What each part of a sketch tells of its value.
+        #: What each bit of a sketch tells of its value.
         self._worth = _slopes(unpacked(self._sketches, values.shape[1]), self.sample)
+        self._is_sketched = len(season.embeddings) > SAMPLE and self._fidelity() >= FAITHFUL
 
     def placed(self, embeddings: Floats) -> Floats:
         """Silent windows are NaN."""
@@ -40,11 +44,21 @@ class Space:
         return self.placed(self._season.embeddings.take(rows))
 
     def estimates(self, weights: Floats) -> Floats:
-        """About `points @ weights` for every row, from the sketches alone."""
+        """About `points @ weights` for every row, from the sketches if they will do."""
+        if not self._is_sketched:
+            runs = self._season.embeddings.runs()
+            return np.concatenate([self.placed(run) @ weights for _, run in runs])
         weighed = weigher(weights * self._worth)
         rough, exact = np.nan_to_num(weighed(self._sketches)), self.sample @ weights
         estimates = np.concatenate([weighed(run) for _, run in self._season.sketches.runs()])
         return (estimates - rough.mean()) * _slopes(rough, exact) + exact.mean()
+
+    def _fidelity(self) -> float:
+        """The mean correlation, in searches of the sample by some of its own windows."""
+        queries = self.sample[:: len(self.sample) // 16 or 1]
+        rough = np.nan_to_num([weigher(each * self._worth)(self._sketches) for each in queries]).T
+        exact = self.sample @ queries.T
+        return float(np.mean(_slopes(rough, exact) * rough.std(0) / (exact.std(0) + _TINY)))
 
     def _evened(self, embeddings: Floats) -> Floats:
         """Values that are never negative are compared by the roots of their shares (Hellinger)."""

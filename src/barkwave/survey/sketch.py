@@ -1,49 +1,42 @@
 """A few bytes for each window's embedding, so that a search need not read the embeddings."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from barkwave.hints import Floats
 
-#: An embedding of at most this many values is its own sketch. Such features are seldom on one
-#: scale, so comparing a row's values with each other would say little.
-MOST_WHOLE = 128
+Sketches = NDArray[np.uint64]
+
 _WORD = 64
 #: Sketches are weighed this many at a time, to stay in the processor's cache.
 _CACHED_ROWS = 1024
 
 
-def sketch(embeddings: Floats) -> NDArray[Any]:
+def sketch(embeddings: Floats) -> Sketches:
     """`(rows, values)` to `(rows, words)`: a bit for whether each value is above its row's mean."""
-    if embeddings.shape[1] <= MOST_WHOLE:
-        return embeddings
     return _words(embeddings > embeddings.mean(axis=1, keepdims=True))
 
 
-def unpacked(sketches: NDArray[Any], width: int) -> Floats:
-    """`(rows, width)`: a number for each value of the embedding."""
-    if width <= MOST_WHOLE:
-        return sketches
+def unpacked(sketches: Sketches, width: int) -> Floats:
+    """`(rows, width)`: the bit of each value."""
     return np.unpackbits(sketches.view(np.uint8), axis=1, count=width).astype(np.float32)
 
 
-def weigher(weights: Floats) -> Callable[[NDArray[Any]], Floats]:
+def weigher(weights: Floats) -> Callable[[Sketches], Floats]:
     """A quick stand-in for `unpacked(sketches) @ weights`, but for a factor and an offset.
 
-    Each weight is rounded to a sign and two bits, so that a sum is a count of bits. Silence is NaN.
+    Each weight is rounded to a sign and two bits, so that a sum is a count of bits. A sketch with no
+    bit set is of silence, and gives NaN.
     """
-    if len(weights) <= MOST_WHOLE:
-        return lambda sketches: sketches @ weights
     unit = np.quantile(np.abs(weights), 0.95) / 3 or np.abs(weights).max() or 1
     sizes = np.minimum(np.rint(np.abs(weights) / unit), 3).astype(int)
     masks = _words(np.stack([weights < 0, sizes % 2 == 1, sizes >= 2]))
     flips, ones, twos = np.tile(masks[:, None], (1, _CACHED_ROWS, 1))
     each = np.ones(masks.shape[1], np.float32)
 
-    def weighed(sketches: NDArray[Any]) -> Floats:
+    def weighed(sketches: Sketches) -> Floats:
         sums = np.empty(len(sketches), np.float32)
         for start in range(0, len(sketches), _CACHED_ROWS):
             rows = len(piece := sketches[start : start + _CACHED_ROWS])
@@ -58,6 +51,6 @@ def weigher(weights: Floats) -> Callable[[NDArray[Any]], Floats]:
     return weighed
 
 
-def _words(bits: NDArray[np.bool_]) -> NDArray[np.uint64]:
+def _words(bits: NDArray[np.bool_]) -> Sketches:
     whole = np.pad(bits, [(0, 0), (0, -bits.shape[1] % _WORD)])
     return np.packbits(whole, axis=1).view(np.uint64)
