@@ -5,6 +5,7 @@ from pathlib import Path
 
 import birdnet
 import page
+import precision
 import scale
 import steps
 import surveys
@@ -23,6 +24,8 @@ BENCHMARKS = {
     "retrained": surveys.retrained,
     "survey": surveys.growth,
     "page": page.run,
+    "precision": precision.simulated,
+    "thresholds": precision.nips4b,
 }
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)

@@ -4,7 +4,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
-from references.cards import wav
+from scipy.io import wavfile
 from scipy.ndimage import label as runs_of
 from scipy.special import expit
 
@@ -21,8 +21,8 @@ RATE, LENGTH, HOP = 2000, 16, 8
 LABELS = ("owl", "wren")
 
 
-def scored_season(recordings, labels=LABELS, slow=()):
-    """A season under the working directory, from each recording's `(windows, labels)` of scores.
+def scored_season(recordings, labels=LABELS, slow=(), channels=1):
+    """A season under the working directory, from each recording's `(rows, labels)` of scores.
 
     Windows overlap by half. The `slow` recordings have too low a rate for the second label.
     """
@@ -32,15 +32,15 @@ def scored_season(recordings, labels=LABELS, slow=()):
     entries = []
     with Layer(key).adding() as add:
         for number, scores in enumerate(recordings):
-            rate, frames = RATE // (1 + (number in slow)), (len(scores) - 1) * HOP + LENGTH
-            path = Path(f"{number}.wav")
-            if not path.exists():
-                path.write_bytes(wav(bytes(2 * frames * rate // RATE), rate=rate))
+            rate = RATE // 2 if number in slow else RATE
+            frames = ((len(scores) // channels - 1) * HOP + LENGTH) * rate // RATE
+            if not (path := Path(f"{number}.wav")).exists():
+                wavfile.write(path, rate, np.zeros((frames, channels), np.int16))
             audio, digest = AUDIO.dump_json(open_audio(path)).decode(), f"{number:064}"
             where = str(path), ".", "marsh"
             entries.append(Entry(*where, digest, "", frames, stamp_of(path), audio, "", key))
             add(digest, [scores])
-    scan = Scan("", key, _header(labels), 0.5, "mix", [], None, None)
+    scan = Scan("", key, _header(labels), 0.5, "each", [], None, None)
     return Season("spring", Roll(entries, {key: scan}))
 
 
@@ -80,21 +80,32 @@ def listen(season, truth, count, verdicts=(), label=LABELS[0]):
     return verdicts
 
 
-def bouts(rng, windows, count, mean_length):
+#: The mean windows in a bout of calls, the mimics for each bout, and the model's mistakes.
+WORLDS = {
+    "Long bouts": (6, 2.5, 0),
+    "Short calls": (1.5, 7.5, 0),
+    "Confident mistakes": (4, 1, 0.15),
+}
+
+
+def world(name, seed, windows):
+    """Each window's truth, and two models' scores. Both take some other sounds for calls."""
+    rng, calls = np.random.default_rng(seed), windows // 100
+    length, mimics, mistakes = WORLDS[name]
+    loudness = _bouts(rng, windows, calls, length)
+    truth = ~np.isnan(loudness)
+    logits = np.nan_to_num(1.2 * _bouts(rng, windows, int(mimics * calls), 1.3) - 1.5, nan=-7)
+    logits[rng.integers(windows, size=int(mistakes * calls))] = 4
+    logits[truth] = 1.5 + 1.8 * loudness[truth]
+    return truth, *expit(logits + rng.normal(size=(2, windows)))
+
+
+def _bouts(rng, windows, count, mean_length):
     """For each window, the loudness of the bout that it lies in, or NaN."""
-    loudness = np.full(windows, np.nan)
-    for start, length in zip(
-        rng.integers(windows, size=count), rng.geometric(1 / mean_length, count), strict=True
-    ):
+    loudness, lengths = np.full(windows, np.nan), rng.geometric(1 / mean_length, count)
+    for start, length in zip(rng.integers(windows, size=count), lengths, strict=True):
         loudness[start : start + length] = rng.normal()
     return loudness
-
-
-def scores_of(rng, calls, mimics, skill=1.0, fooled=0.0):
-    """A model's scores. Both `calls` and the `mimics` that it takes for them come from `bouts`."""
-    logits = np.where(np.isnan(mimics), -7, fooled - 1.5 + 1.2 * mimics)
-    logits = np.where(np.isnan(calls), logits, skill + 1.8 * calls)
-    return expit(logits + rng.normal(size=len(logits)))
 
 
 def true_precision(scores, truth, threshold):

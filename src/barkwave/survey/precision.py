@@ -1,17 +1,24 @@
-"""Each label's precision against its threshold, from the verdicts of the measuring sample."""
+"""Each label's precision against its threshold, and the threshold for a wanted precision."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
 
 from barkwave.corpus.verdict_rows import Verdict
-from barkwave.survey.layers import Values
-from barkwave.survey.sample import label_key, row_of
+from barkwave.survey.sample import label_key
 from barkwave.survey.season import Season
+from barkwave.survey.strata import EDGES
+from barkwave.survey.weighing import Sample
+
+THRESHOLDS = np.r_[0.001, 0.002, 0.005, np.arange(1, 100) / 100, 0.995, 0.998, 0.999, 0.9999]
+#: Fewer detections than this could not show a high precision, even if all were judged.
+FEW = 10
+#: A sample that speaks for less than this share of the hits says so.
+WELL_COVERED = 0.6
 
 State = Literal["found", "too few", "out of reach"]
 
@@ -21,24 +28,13 @@ class Point(NamedTuple):
 
     threshold: float
     precision: float
+    #: The ends of its 95% interval.
     low: float
     high: float
     #: Their estimated number.
     detections: float
-
-
-class Sample(NamedTuple):
-    scores: Values
-    true: Values
-    weights: Values
-
-    def at(self, threshold: float) -> Point | None:
-        weights = self.weights * (self.scores >= threshold)
-        if not (total := weights.sum()):
-            return None
-        share, worth = weights @ self.true / total, total**2 / (weights @ weights)
-        low, high = betaincinv(share * worth + 0.5, (1 - share) * worth + 0.5, [0.025, 0.975])
-        return Point(*map(float, (threshold, share, min(low, share), max(high, share), total)))
+    #: The precision is at least this, with a chance of 85%.
+    likely: float
 
 
 @dataclass(frozen=True)
@@ -48,53 +44,86 @@ class Measured:
     yes: int
     no: int
     unsure: int
-    #: By rising threshold.
-    curve: list[Point]
-    state: State
-    #: The point of the threshold that gives the wanted precision, if one was found.
-    chosen: Point | None
-    #: The least threshold that may give the wanted precision, and the least that surely does, or 1.
-    threshold_interval: tuple[float, float] | None
-    sentence: str
     _sample: Sample = field(repr=False, compare=False)
+
+    @cached_property
+    def curve(self) -> list[Point]:
+        """By rising threshold, each just under a judged score: nothing is known between them."""
+        under = THRESHOLDS.searchsorted(self._sample.scores, side="right") - 1
+        return self._points(THRESHOLDS[np.unique(under[under >= 0])])
+
+    def at(self, threshold: float) -> Point | None:
+        """None if no judged window reaches this threshold."""
+        return next(iter(self._points([threshold])), None)
+
+    @property
+    def chosen(self) -> Point | None:
+        """The lowest point whose estimate passes has mostly been lucky, so more is asked of it."""
+        return next((point for point in self.curve if point.likely >= self.wanted), None)
 
     @property
     def threshold(self) -> float | None:
         return self.chosen.threshold if self.chosen else None
 
-    def at(self, threshold: float) -> Point | None:
-        """None if no judged window reaches this threshold."""
-        return self._sample.at(threshold)
+    @property
+    def threshold_interval(self) -> tuple[float, float] | None:
+        """From a threshold that surely falls short, or 0, to one that surely does not, or 1."""
+        if (threshold := self.threshold) is None:
+            return None
+        below = [p for p in self.curve if p.threshold < threshold]
+        short = [p.threshold for p in below if p.high < self.wanted]
+        sure = [p.threshold for p in self.curve[len(below) :] if p.low >= self.wanted]
+        return max(short, default=0.0), min(sure, default=1.0)
+
+    @property
+    def state(self) -> State:
+        if self.chosen:
+            return "found"
+        # A few right ones at the very top are no reason to hope, and a rare species' few are.
+        hopeful = any(
+            point.detections >= FEW
+            or (point.precision >= self.wanted and point.threshold <= EDGES[-1])
+            for point in self.curve
+            if point.high >= self.wanted
+        )
+        unknown = self.yes + self.no < FEW or self._sample.largest_unjudged >= FEW
+        return "too few" if hopeful or unknown else "out of reach"
+
+    @property
+    def sentence(self) -> str:
+        wanted, count = f"a precision of {self.wanted:g}", self.yes + self.no + self.unsure
+        verdicts = f"{count:,} verdict{'s' * (count != 1)}"
+        if point := self.chosen:
+            said = (
+                f"From a score of {point.threshold:g}, {point.precision:.0%} of the detections of "
+                f"{self.label} are right ({point.low:.0%} to {point.high:.0%}, by {verdicts})"
+            )
+            if (covered := self._sample.covered) < WELL_COVERED:
+                said += f", but the sample was drawn from only about {covered:.0%} of the hits"
+            return f"{said}."
+        if self.state == "too few":
+            return f"{verdicts} on {self.label} cannot yet tell which threshold gives {wanted}."
+        return (
+            f"By {verdicts}, no threshold gives {self.label} {wanted}: "
+            "review it to improve the model, and retrain."
+        )
+
+    def _points(self, thresholds: Iterable[float]) -> list[Point]:
+        rising = np.fromiter(thresholds, float)
+        rows = np.column_stack([rising, *self._sample.estimates(rising)]).tolist()
+        return [point for point in map(Point._make, rows) if point.detections]
 
 
 def measure(season: Season, verdicts: Iterable[Verdict], wanted: float) -> dict[str, Measured]:
     """For each of the model's labels that has measuring verdicts. They come oldest first."""
-    own = defaultdict(list)
+    by_label = defaultdict(list)
     for verdict in verdicts:
         if verdict.purpose == "measure":
-            own[label_key(verdict.label)].append(verdict)
-    return {
-        label: _measured(season, label, own[label_key(label)], wanted)
-        for label in season.header.labels
-        if label_key(label) in own
-    }
-
-
-def _measured(season: Season, label: str, verdicts: list[Verdict], wanted: float) -> Measured:
-    column, found = season.header.labels.index(label), []
-    for later, each in enumerate(reversed(verdicts)):
-        if each.chance and each.verdict != "unsure" and (row := row_of(season, each)) is not None:
-            weight = (1 / each.chance + later) / len(verdicts)
-            found.append((season.scores.take(row)[0, column], each.verdict == "yes", weight))
-    sample = Sample(*np.array(found).reshape(-1, 3).T)
-    curve = list(filter(None, map(sample.at, np.unique(sample.scores))))
-    chosen = next((p for p in curve if p.precision >= wanted and p.low >= wanted - 0.15), None)
-    state: State = "found" if chosen else "too few"
-    interval, sentence = None, f"Too few verdicts on {label} to set a threshold."
-    if chosen:
-        sure = next((p.threshold for p in curve if p.low >= wanted), 1.0)
-        interval = next(p.threshold for p in curve if p.high >= wanted), sure
-        sentence = f"From {chosen.threshold:.2f}, {chosen.precision:.0%} of detections are right."
-    counts = Counter(each.verdict for each in verdicts)
-    answers = counts["yes"], counts["no"], counts["unsure"]
-    return Measured(label, wanted, *answers, curve, state, chosen, interval, sentence, sample)
+            by_label[label_key(verdict.label)].append(verdict)
+    measured = {}
+    for column, label in enumerate(season.header.labels):
+        if own := by_label.get(label_key(label)):
+            counts = Counter(each.verdict for each in own)
+            answers = counts["yes"], counts["no"], counts["unsure"]
+            measured[label] = Measured(label, wanted, *answers, Sample(season, column, own))
+    return measured

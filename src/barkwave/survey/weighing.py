@@ -1,0 +1,130 @@
+"""From verdicts on windows to the precision of detections. docs/precision.md has the method."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaincinv
+
+from barkwave.corpus.verdict_rows import Verdict
+from barkwave.survey.layers import Values
+from barkwave.survey.sample import row_of
+from barkwave.survey.season import Season
+from barkwave.survey.strata import BANDS, EDGES, ODDS, tally_of
+from barkwave.survey.surroundings import NEAR, NO_SCORE, Surroundings
+
+#: The chance that each end of an interval leaves out.
+TAIL = 0.025
+#: The chance that the precision is below `likely`.
+DOUBT = 0.15
+
+
+class Estimates(NamedTuple):
+    """Each has a value for each threshold. Those that no verdict reaches have no detections."""
+
+    precision: Values
+    low: Values
+    high: Values
+    detections: Values
+    likely: Values
+
+
+class Weighing(NamedTuple):
+    """The verdicts' weights, by the draws of the latest few models."""
+
+    weights: Values
+    #: How much of each band they add up to.
+    seen: Values
+    #: Whether the present model made all of those draws.
+    is_own: bool
+
+
+class Sample:
+    """One label's measuring verdicts, oldest first, placed among the present model's scores."""
+
+    def __init__(self, season: Season, column: int, verdicts: Sequence[Verdict]) -> None:
+        drawn = [each for each in verdicts if each.chance and 0 < each.chance <= 1]
+        rows = [row_of(season, each) for each in drawn]
+        self._around = Surroundings(season, column, rows)
+        answers = np.array([each.verdict for each in drawn], str)
+        self._yes, self._scored = answers == "yes", self._around.scores > NO_SCORE
+        self._decided = self._scored & (answers != "unsure")
+        self.scores = self._around.scores[self._decided]
+
+        bands, kinds = np.divmod(self._around.strata, 2)
+        self._bands, self._odds = bands[:, NEAR], ODDS[kinds[:, NEAR]]
+        #: Of the bands, with each window counted by its odds.
+        self._sizes = tally_of(season, False).counts[:, column].sum(0).reshape(BANDS, -1) @ ODDS
+        self._chances = _ratio(ODDS[kinds], self._sizes[bands])
+        self._weighings = list(self._weighed(season, drawn, rows))
+
+    @property
+    def largest_unjudged(self) -> float:
+        """The size of the largest band that has no yes or no."""
+        return float(np.delete(self._sizes, self._bands[self._decided]).max(initial=0))
+
+    @property
+    def covered(self) -> float:
+        """Roughly, the share of today's hits that the draws could have come from."""
+        seen = max((each.seen[1:].sum() for each in self._weighings), default=0)
+        return float(_ratio(seen, self._sizes[1:].sum())) if self._sizes[1:].any() else 1
+
+    def estimates(self, thresholds: Values) -> Estimates:
+        """At rising thresholds. Older models' draws count wherever they narrow the interval."""
+        # A detection counts once, so its windows share it out, by their chances of being drawn.
+        own = self._chances[:, [NEAR]] * (self._around.scores[:, None] >= thresholds)
+        shares = _ratio(own, self._around.sums(self._chances, thresholds))
+        lines, at = np.nonzero(shares)
+        # The verdicts in one detection are one piece of evidence.
+        numbers = self._around.detections(thresholds)[lines, at]
+        cells, cell = np.unique(numbers * len(thresholds) + at, return_inverse=True)
+        best = np.outer([0, 0, 1, 0, 0], np.ones(len(thresholds)))
+        for weights, seen, is_own in self._weighings:
+            pieces = np.bincount(cell, weights[lines] * shares[lines, at])
+            squares = np.bincount(cells % len(thresholds), pieces**2, len(thresholds))
+            total, right = weights @ shares, (weights * self._yes) @ shares
+            # This model may score highly what an older one scored low, and so seldom drew.
+            known = _ratio(*(each[::-1].cumsum()[::-1] for each in (seen, self._sizes)))
+            known = known.clip(is_own, 1)[EDGES.searchsorted(thresholds, side="right")]
+            found = _estimates(_ratio(right, total), _ratio(total**2, squares), total, known)
+            better = (total > 0) & (found.high - found.low <= best[2] - best[1])
+            best[:, better] = np.array(found)[:, better]
+        return Estimates(*best)
+
+    def _weighed(
+        self, season: Season, drawn: Sequence[Verdict], rows: Sequence[int | None]
+    ) -> Iterator[Weighing]:
+        """By Des Raj's rule, a draw stands for all that was left, and an earlier one for itself."""
+        stands_for = np.zeros(len(drawn))
+        for line, (each, row) in enumerate(zip(drawn, rows, strict=True)):
+            if row is not None and each.chance:
+                # A model with shorter windows has more of them.
+                _, _, start_s, end_s = season.window(row)
+                stands_for[line] = (each.end_s - each.start_s) / (end_s - start_s) / each.chance
+        models = [each.model for each in drawn]
+        latest = list(dict.fromkeys(reversed(models)))
+        for count in range(1, len(latest) + 1):
+            used = np.isin(models, latest[:count])
+            weights = self._scored * (used * stands_for + used.sum() - used.cumsum()) / used.sum()
+            # An unsure window is taken to be like the others of its band.
+            decided = weights * self._decided
+            whole, known = (np.bincount(self._bands, each, BANDS) for each in (weights, decided))
+            weights = decided * _ratio(whole, known)[self._bands]
+            seen = np.bincount(self._bands, weights * self._odds, BANDS)
+            yield Weighing(weights, seen, latest[:count] == [season.model_id])
+
+
+def _estimates(precision: Values, worth: Values, total: Values, known: Values) -> Estimates:
+    """`worth` is in verdicts of equal weight. Only the `known` share of detections was sampled."""
+    precision = precision.clip(0, 1).round(12)
+    yes, no = precision * worth, (1 - precision) * worth
+    low = np.where(yes > 0, betaincinv(yes, no + 1, TAIL), 0)  # Clopper and Pearson's
+    high = np.where(no > 0, betaincinv(yes + 1, no, 1 - TAIL), 1)
+    likely = np.minimum(betaincinv(yes + 0.5, no + 0.5, DOUBT), precision)
+    high = 1 - (1 - high) * known
+    return Estimates(precision, low * known, high, _ratio(total, known), likely * known)
+
+
+def _ratio(part: Values, whole: Values) -> Values:
+    """0 where the whole is."""
+    return np.asarray(part / np.where(whole > 0, whole, np.inf))
