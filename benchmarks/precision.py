@@ -31,7 +31,9 @@ NO_BIRDS = ("background", "Lyristes", "Pholidoptera", "Platycleis", "Pteronemobi
 
 def simulated(options) -> None:
     """Thresholds for a precision of 0.9 in simulated seasons, and what a large season costs."""
-    _head("Season", "Verdicts", "Found", "Mean precision", "Worst tenth", "Within the interval")
+    _head(
+        "Season", "Verdicts", "Found", "Mean precision", "Tenth percentile", "Within the interval"
+    )
     for number, name in enumerate(WORLDS):
         results = defaultdict(list)
         for seed in range(SEASONS):

@@ -67,7 +67,7 @@ class Sample:
     def covered(self) -> float:
         """Roughly, the share of today's hits that the draws could have come from."""
         seen = max((each.seen[1:].sum() for each in self._weighings), default=0)
-        return float(_ratio(seen, self._sizes[1:].sum())) if self._sizes[1:].any() else 1
+        return float(seen / hits) if (hits := self._sizes[1:].sum()) else 1
 
     def estimates(self, thresholds: Values) -> Estimates:
         """At rising thresholds. Older models' draws count wherever they narrow the interval."""
