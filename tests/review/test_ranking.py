@@ -85,7 +85,7 @@ def test_an_example_finds_its_kind(kind):
     season, calls = planted(kind)
     hits = most_alike(season, season.embeddings.take([50]), 40)
     assert hits[0][:2] == (50, pytest.approx(1))
-    assert calls[rows_of(hits)].mean() > 0.8
+    assert calls[rows_of(hits)].mean() > 0.9
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -132,14 +132,18 @@ def test_a_misleading_score_loses_its_weight():
 
 def test_counted_bits_stand_in_for_the_weighted_sum():
     rng = np.random.default_rng(0)
-    values, weights = np.float32(rng.normal(size=(1500, 200))), np.float32(rng.normal(size=200))
+    values, weights = (
+        np.float32(rng.normal(size=(1500, 200))),
+        np.float32(rng.normal(size=(3, 200))),
+    )
     values[7] = np.nan
-    bits = values > values.mean(axis=1, keepdims=True)
+    scaled = (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)
+    bits = np.stack([scaled > level for level in (-0.8, 0, 0.8)], axis=1)
     np.testing.assert_array_equal(unpacked(sketch(values), 200), bits)
     np.testing.assert_array_equal(sketch(values[5:6]), sketch(values)[5:6])
     sums = weigher(weights)(sketch(values))
     assert list(np.flatnonzero(np.isnan(sums))) == [7]
-    assert np.corrcoef(sums[8:], bits[8:] @ weights)[0, 1] > 0.95
+    assert np.corrcoef(sums[8:], np.tensordot(bits[8:], weights))[0, 1] > 0.95
 
 
 @pytest.mark.parametrize("kind", ["signed", "unscaled"])

@@ -11,7 +11,8 @@ from barkwave.survey.sketch import unpacked, weigher
 
 #: The windows that stand for the whole season.
 SAMPLE = 2048
-#: This share of the usual spread is added to each value's own, so that none is blown up.
+#: Amounts share one scale. This part of their usual spread is added to each one's own, so that a
+#: value that is seldom above 0 is not blown up.
 FLOOR = 0.3
 #: Sketches are used if their likenesses correlate this well with the true ones. They do not for
 #: features whose values lie on different scales.
@@ -27,13 +28,15 @@ class Space:
         self.sample_rows, values = _sample(season)
         self._are_amounts = values.min() >= 0
         values = self._evened(values)
-        spread = values.std(axis=0)
-        self._centre = values.mean(axis=0)
-        self._scale = spread + (FLOOR * np.median(spread) or spread.max() or 1)
+        spread = values.std(axis=0, dtype=float).astype(np.float32)
+        self._centre = values.mean(axis=0, dtype=float).astype(np.float32)
+        scale = spread + FLOOR * np.median(spread) * self._are_amounts
+        # A value that varies only by rounding is left out.
+        self._scale = np.where(spread > 1e-5 * np.abs(self._centre), scale, np.inf)
         self.sample = self._unit(values)
         self._sketches = season.sketches.take(self.sample_rows)
         #: What each bit of a sketch tells of its value.
-        self._worth = _slopes(unpacked(self._sketches, values.shape[1]), self.sample)
+        self._worth = _slopes(unpacked(self._sketches, values.shape[1]), self.sample[:, None])
         self._is_sketched = len(season.embeddings) > SAMPLE and self._fidelity() >= FAITHFUL
 
     def placed(self, embeddings: Floats) -> Floats:

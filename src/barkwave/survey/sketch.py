@@ -15,21 +15,26 @@ _CACHED_ROWS = 1024
 
 
 def sketch(embeddings: Floats) -> Sketches:
-    """`(rows, values)` to `(rows, words)`: a bit for whether each value is above its row's mean."""
-    return _words(embeddings > embeddings.mean(axis=1, keepdims=True))
+    """`(rows, values)` to `(rows, words)`: a bit for each level that a value is above."""
+    levels = np.array(_levels(embeddings.shape[1]), np.float32)[:, None]
+    rows = embeddings[:, None]
+    bits = rows > rows.mean(axis=2, keepdims=True) + levels * rows.std(axis=2, keepdims=True)
+    return _words(bits.reshape(len(bits), -1))
 
 
 def unpacked(sketches: Sketches, width: int) -> Floats:
-    """`(rows, width)`: the bit of each value."""
-    return np.unpackbits(sketches.view(np.uint8), axis=1, count=width).astype(np.float32)
+    """`(rows, levels, width)`."""
+    bits = np.unpackbits(sketches.view(np.uint8), axis=1, count=len(_levels(width)) * width)
+    return bits.reshape(len(bits), -1, width).astype(np.float32)
 
 
 def weigher(weights: Floats) -> Callable[[Sketches], Floats]:
-    """A quick stand-in for `unpacked(sketches) @ weights`, but for a factor and an offset.
+    """A quick sum of each sketch's bits times `(levels, width)` weights, but for scale and offset.
 
-    Each weight is rounded to a sign and two bits, so that a sum is a count of bits. A sketch with no
-    bit set is of silence, and gives NaN.
+    Each weight is rounded to a sign and two bits, so that a sum is a count of bits. A sketch with
+    no bit set is of silence, and gives NaN.
     """
+    weights = weights.ravel()
     unit = np.quantile(np.abs(weights), 0.95) / 3 or np.abs(weights).max() or 1
     sizes = np.minimum(np.rint(np.abs(weights) / unit), 3).astype(int)
     masks = _words(np.stack([weights < 0, sizes % 2 == 1, sizes >= 2]))
@@ -49,6 +54,11 @@ def weigher(weights: Floats) -> Callable[[Sketches], Floats]:
         return sums
 
     return weighed
+
+
+def _levels(width: int) -> tuple[float, ...]:
+    """In deviations from a row's mean. A narrow embedding has room for more."""
+    return (0,) if width > 512 else (-0.8, 0, 0.8)
 
 
 def _words(bits: NDArray[np.bool_]) -> Sketches:
