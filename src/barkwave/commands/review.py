@@ -11,9 +11,6 @@ from barkwave.errors import BarkwaveError
 if TYPE_CHECKING:
     from barkwave.survey.season import Season
 
-#: The precision to measure for, where the survey names none.
-USUAL_PRECISION = 0.9
-
 
 def review(
     survey: Annotated[str, Argument(help="A survey in params.yaml that has been run.")],
@@ -93,6 +90,7 @@ def _identity(season: "Season") -> object:
 def _wanted_precision(survey: str) -> float:
     from barkwave.runner.config import load_config
     from barkwave.study.params import load_params
+    from barkwave.survey.thresholds import USUAL_PRECISION
 
     settings = load_params(load_config()).surveys.get(survey)
     return (settings and settings.precision) or USUAL_PRECISION
