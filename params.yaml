@@ -1,6 +1,6 @@
 # Every key is explained in docs/parameters.md, and every method's settings in docs/methods/.
 seed: 0
-run: [animals] # what plain `snakemake` and `dvc repro` build
+run: [animals] # the studies and surveys that plain `snakemake` and `dvc repro` build
 
 studies:
   # Paper A: Bark spectral projection, its rivals, and the noise grid.
@@ -193,3 +193,24 @@ studies:
         enhancer: multitaper
         feature: {name: log-mel}
         classifier: {name: mel-cnn, epochs: 50} # each clip comes twice, clean and in noise
+
+  # A small study for the demo's survey. It needs no extra.
+  meadow:
+    corpus: demo # to learn from your verdicts: [demo, data/reviews/demo.csv]
+    demo: {kind: animals, classes: 6, recordings: 6, seconds: 10.5}
+    sample_rate: 8000
+    clips: {seconds: 2.0, per_recording: 10}
+    split: {by: group, folds: 3, evaluate: all}
+    noise: {test: demo, train: demo, snr_db: [0]}
+    recipes:
+      mfcc-rf:
+        enhancer: stsa
+        feature: {name: mfcc, coefficients: 24}
+        classifier: {name: forest, trees: 200}
+        augment: {copies: 4, snr_db: [-10, 10]}
+
+# A model and a season of recordings. The keys are explained in docs/surveys.md.
+surveys:
+  demo:
+    recordings: demo # or a folder with a subfolder a site, or a table of path and site
+    model: meadow/mfcc-rf # a study and one of its recipes, or a .barkwave file

@@ -1,6 +1,5 @@
 import csv
 import io
-import shutil
 from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -90,11 +89,11 @@ def test_a_detection_is_never_on_a_day_without_effort():
     assert table({path: [((0, 0, OWL), 0.9)]})[0] == "bog,2024-05-01,owl,1,0.0001"
 
 
-def test_two_channels_and_a_copy_count_once_and_two_recorders_add_up():
+def test_two_channels_count_once_and_two_recorders_add_up():
     calls = [((slice(3, 9), 0, OWL), 0.9), ((4, 1, OWL), 0.9), ((7, 1, OWL), 0.9)]
     calls.append(((20, 1, OWL), 0.9))
     stereo = hiss("bog/20240501_050000.wav", 36, 2000, 2)
-    scores = {stereo: calls, shutil.copy(stereo, "bog/20240501_050000 copy.wav"): calls}
+    scores = {stereo: calls}
     scores |= {hiss(f"fen/{n}_20240501_050000.wav", 36, 2000): calls[:1] for n in "ab"}
     assert table(scores) == ["bog,2024-05-01,owl,2,0.0100", "fen,2024-05-01,owl,2,0.0200"]
     assert history_of(season_with(HEADER, scores)).overlapping() == ["fen"]

@@ -54,7 +54,7 @@ def run(models, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(model="forest", forced=(), **settings):
-        survey = {"recordings": "season", "model": models[model]} | settings
+        survey = {"recordings": "season", "model": models.get(model, model)} | settings
         run.params = {"surveys": {"spring": survey}}
         return run_survey(run.params, forced=forced)
 
@@ -264,6 +264,9 @@ def test_a_table_gives_the_sites(run, text):
         ({"recordings": "nowhere"}, "surveys.spring: there are no recordings in nowhere"),
         ({"recordings": "sites.csv"}, "line 3: season is at 'a' too"),
         ({"labels": ["owls"]}, "surveys.spring: The model has no label 'owls'"),
+        ({"model": "field/robust"}, "surveys.spring: `model` is no .barkwave file"),
+        ({"model": "gone.barkwave"}, "there is no model file gone.barkwave"),
+        ({"recordings": "demo"}, "need a model from a study on the demo"),
         ({"channel": 2}, "no channel 2"),
         ({"treshold": 0.5}, "did you mean 'threshold'"),
     ],
@@ -278,18 +281,20 @@ def test_slips_are_named(run, settings, message):
 def test_a_corrected_table_stays_and_other_tables_follow(run, capsys):
     card("north", 1), card("north", 2), card("north", 3)
     run()
-    edited, deleted, _ = sorted(Path("results/spring/raven").rglob("*.txt"))
+    _, edited, deleted = sorted(Path("results/spring/raven").rglob("*.txt"))
     edited.write_text(corrected := edited.read_text().replace("owl", "heron"))
     deleted.unlink()
     run()
     assert deleted.exists()
     run(labels="owl")
-    assert "wren" not in deleted.read_text()
+    assert "crow" not in deleted.read_text()
     assert f"{edited} is out of date" in capsys.readouterr().err
     run(format="kaleidoscope")
     assert len(pd.read_csv("results/spring/kaleidoscope.csv")) == len(table())
+    Path("results/spring/kaleidoscope.csv").write_text("checked by ear")
+    run(format="kaleidoscope", labels="owl")
     run(format="audacity")
-    assert not Path("results/spring/kaleidoscope.csv").exists()
+    assert Path("results/spring/kaleidoscope.csv").read_text() == "checked by ear"
     assert list(Path("results/spring/raven").rglob("*.txt")) == [edited]
     assert edited.read_text() == corrected
     assert len(list(Path("results/spring/audacity").rglob("*.txt"))) == 3

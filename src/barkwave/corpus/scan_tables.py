@@ -34,17 +34,13 @@ def sealed(table: str) -> str:
     return re.sub(_TIMES + r"\t", rf"\g<1>000{checksum:06d}\t", table, count=rows)
 
 
-def has_its_seal(path: Path) -> bool:
-    """Whether a table has a checksum, and that still holds."""
-    text = _text(path.read_bytes())
-    return bool(_SEALED_TIMES.search(text)) and sealed(_SEALED_TIMES.sub("\\1\t", text)) == text
-
-
 def is_unedited_scan_table(path: Path) -> bool:
     """Whether `scan` wrote this Raven table or Audacity track, and nothing shows a change since."""
-    text = _text(content := path.read_bytes())
+    content = path.read_bytes()
+    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    text = text.rstrip("\n") + "\n" if text else ""
     if _SEALED_TIMES.search(text):
-        return has_its_seal(path)
+        return sealed(_SEALED_TIMES.sub("\\1\t", text)) == text
     # A table with no rows has no checksum, and nor has one from barkwave 0.1.
     if not (_AUDACITY_NAME.search(path.name) or re.match(_RAVEN_START, text)):
         return False
@@ -65,11 +61,6 @@ def is_unedited_scan_table(path: Path) -> bool:
 def ledger_key(name: str) -> bytes:
     """How the ledger spells a file's path within its folder."""
     return os.fsencode(loosely(name))
-
-
-def _text(content: bytes) -> str:
-    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    return text.rstrip("\n") + "\n" if text else ""
 
 
 def _digests_written(path: Path) -> list[str]:

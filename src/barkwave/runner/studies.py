@@ -15,7 +15,7 @@ from barkwave.runner.memo import Memo
 from barkwave.runner.outcome import outcome, parse
 from barkwave.study.places import RESULTS
 from barkwave.study.stored import holds, stored_files
-from barkwave.survey.names import DETECTIONS, survey_files
+from barkwave.survey.names import DETECTIONS, FILES
 
 if TYPE_CHECKING:
     from barkwave.runner.surveys import SurveyPlan
@@ -73,6 +73,8 @@ class Studies:
         if name not in self._plans:
             model = self.surveys[name]["published_model"]
             with about(f"surveys.{name}"):
+                if fault := self.surveys[name]["fault"]:
+                    raise BarkwaveError(fault)
                 job = self.report_job(*self.locate(model)) if model else None
                 self._plans[name] = SurveyPlan(name, self.surveys[name], job)
         return self._plans[name]
@@ -80,8 +82,8 @@ class Studies:
     def report_job(self, study: str, subject: str) -> str:
         """The job that makes a file, or `ALL`. Refuses a file or a study that cannot be made."""
         if study in self.surveys:
-            if subject not in (ALL, *(files := survey_files(self.surveys[study]["format"]))):
-                raise BarkwaveError(unknown("file", subject, files))
+            if subject not in (ALL, *FILES):
+                raise BarkwaveError(unknown("file", subject, FILES))
             return self.survey(study).last
         if study not in self.targets or subject not in self._note(study)["reports"]:
             from barkwave.report.outputs import TABLE3_NEEDS
@@ -203,14 +205,18 @@ class Studies:
             ]
         surveys = {}
         for name, survey in self.params.surveys.items():
-            model = survey.recipe and "{}/models/{}.barkwave".format(*survey.recipe)
-            files = [f"{name}/{file}" for file in survey_files(survey.format)]
+            fault = self.params.fault_of(survey)
+            model = (
+                None if fault else survey.recipe and "{}/models/{}.barkwave".format(*survey.recipe)
+            )
+            files = [f"{name}/{file}" for file in FILES]
             targets[name] = [*files, *filter(None, [model])]
             patterns += map(re.escape, files)
             # JSON has no key for all labels, so thresholds go as pairs.
             surveys[name] = survey.model_dump(mode="json") | {
                 "threshold": list(map(list, survey.threshold.items())),
                 "published_model": model,
+                "fault": fault,
                 "demo": self.params.demo_season(survey),
             }
         overview = {

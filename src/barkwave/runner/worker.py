@@ -152,5 +152,7 @@ def describe(config: dict[str, Any], output: str) -> "Jobs":
 
 if __name__ == "__main__":
     status = main(*sys.argv[1:])
+    if parse(sys.argv[1])[1] == SCAN:
+        sys.exit(status)  # Its worker processes have to be told to end.
     sys.stdout.flush()
     os._exit(status)  # Taking the libraries apart would add a tenth to a short job.

@@ -224,6 +224,19 @@ class Params(Section):
         kind, classes, rate = study.demo.kind, study.demo.classes, study.sample_rate
         return {"kind": kind, "classes": classes, "seed": self.seed, "sample_rate": rate}
 
+    def fault_of(self, survey: Survey) -> str | None:
+        """Why a survey cannot run. It stops no other work, as when its study is switched off."""
+        recipes = [f"{n}/{r}" for n, study in self.studies.items() for r in study.active_recipes()]
+        if survey.recipe and survey.model not in recipes:
+            fault = unknown("study/recipe", survey.model, recipes)
+            return f"`model` is no .barkwave file, and an {fault}"
+        if survey.recordings == DEMO and not self.demo_season(survey):
+            return (
+                "the demo's recordings need a model from a study on the demo. Name your own "
+                f"`recordings`; write a folder called {DEMO} as ./{DEMO}"
+            )
+        return None
+
     @model_validator(mode="after")
     def _names_fit(self) -> Self:
         if not self.studies and not self.surveys:
@@ -238,16 +251,6 @@ class Params(Section):
         for name, study in self.studies.items():
             if not study.active_recipes():
                 raise ValueError(f"studies.{name}: recipes is empty; add one, or remove the study")
-        recipes = [f"{n}/{r}" for n, study in self.studies.items() for r in study.active_recipes()]
-        for name, survey in self.surveys.items():
-            if survey.recipe and survey.model not in recipes:
-                fault = unknown("study/recipe", survey.model, recipes)
-                raise ValueError(f"surveys.{name}.model: no .barkwave file, and an {fault}")
-            if survey.recordings == DEMO and not self.demo_season(survey):
-                raise ValueError(
-                    f"surveys.{name}: the demo's recordings need a model from a study on the demo. "
-                    f"Name your own recordings; write a folder called {DEMO} as ./{DEMO}"
-                )
         for name in RESERVED & self.studies.keys():
             raise ValueError(f"studies.{name}: the workflow uses this name; choose another")
         return self

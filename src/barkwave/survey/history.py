@@ -52,22 +52,16 @@ class History:
         self.times_of_day = [Tally() for _ in range(24)]
         #: By the key of the scan that gave the scores.
         self.best: dict[str, Best] = {}
-        self.recordings = self.copies = 0
+        self.recordings = 0
         #: Digital silence and damage, by site.
         self.dead_seconds: dict[str, float] = defaultdict(float)
         #: The recorders' time zones, as offsets from UTC. None stands for one that is not stated.
         self.zones: set[timedelta | None] = set()
-        self._seen: set[tuple[str, str, str]] = set()
         self._times: dict[str, list[tuple[datetime, float]]] = defaultdict(list)
         self._label_sets: dict[frozenset[str], frozenset[str]] = {}
 
     def add(self, recording: Surveyed, scanned: Scanned, looked_for: Collection[str]) -> None:
-        """A second copy of a recording at the same site and time adds nothing."""
         entry, start = recording.entry, scanned.start
-        if (identity := (entry.site, entry.digest, entry.start)) in self._seen:
-            self.copies += 1
-            return
-        self._seen.add(identity)
         self.recordings += 1
         if start:
             self.zones.add(start.utcoffset())

@@ -1,17 +1,14 @@
 """What a survey's rules and files are called. Every run imports this, so it stays light."""
 
 SCAN, SUM_UP = "scan_recordings", "sum_up_survey"
-DETECTIONS, KALEIDOSCOPE, PAGE = "detections.csv", "kaleidoscope.csv", "report.html"
-_ALWAYS = (DETECTIONS, "history.csv", "recordings.csv", "thresholds.csv", "precision.csv", PAGE)
-#: The formats with a table for each recording. Those lie in a folder of the format's name.
-TABLE_FOLDERS = ("raven", "audacity")
-
-
-def survey_files(format: str) -> list[str]:
-    return [*_ALWAYS, *[KALEIDOSCOPE] * (format == "kaleidoscope")]
+DETECTIONS, RECORDINGS, PAGE = "detections.csv", "recordings.csv", "report.html"
+FILES = (DETECTIONS, "history.csv", RECORDINGS, "thresholds.csv", "precision.csv", PAGE)
+#: Tables for other programs come along with the detections. This lists those that were written.
+KALEIDOSCOPE, TABLE_LIST = "kaleidoscope.csv", ".barkwave-tables.json"
 
 
 def is_table(path: str) -> bool:
     """Whether a path under `results/` is one of those tables, or their list."""
-    parts = path.split("/")
-    return len(parts) > 2 and parts[1] in TABLE_FOLDERS and ".barkwave" in parts[-1]
+    name = path.partition("/")[2]
+    in_folder = name.startswith(("raven/", "audacity/")) and ".barkwave" in name
+    return in_folder or name in (KALEIDOSCOPE, TABLE_LIST)

@@ -170,11 +170,6 @@ def _doubts(history: History, timeline: Timeline) -> list[str]:
             f"Recordings overlap in time at {some(sites, 10)}. Their hours add up, and a call that "
             "two recorders heard counts twice. To keep recorders apart, give each its own site."
         )
-    if history.copies:
-        said.append(
-            f"Copies of a recording at the same site and time are counted once here and in "
-            f"history.csv, which leaves out {history.copies:,}."
-        )
     return said
 
 

@@ -66,6 +66,11 @@ class Scan(NamedTuple):
     #: The member that has the embeddings, and their first column.
     embedding: Sequence[int] | None
 
+    @property
+    def model_id(self) -> str:
+        """How tables and verdicts name the model."""
+        return f"{self.header['recipe']}-{self.checksum[:8]}"
+
 
 @dataclass
 class Roll:

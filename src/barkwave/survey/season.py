@@ -115,7 +115,7 @@ class Season:
 
     @property
     def model_id(self) -> str:
-        return model_id(self.header, self.scan.checksum)
+        return self.scan.model_id
 
     @cached_property
     def scores(self) -> Rows:
@@ -197,8 +197,3 @@ def model_of(survey: str, scan: Scan) -> "Model":
 def embedded(model: "Model", clips: Floats) -> Floats:
     member, column = model.embedding or (0, 0)
     return model.kept(member, clips)[:, column:]
-
-
-def model_id(header: Header, checksum: str) -> str:
-    """How tables and verdicts name a model."""
-    return f"{header.recipe}-{checksum[:8]}"

@@ -1,55 +1,75 @@
-"""Publishing a table for each recording. They are too many to be jobs, so they travel as a zip."""
+"""Publishing the tables for Raven, Audacity or Kaleidoscope.
 
+They are too many to be jobs, so they are stored as one zip. People correct them in place, so one
+that differs from what was written is neither replaced nor removed.
+"""
+
+import json
+import shutil
 import sys
+import zlib
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
 from barkwave.core.files import atomically
-from barkwave.corpus.scan_tables import has_its_seal
 from barkwave.study.places import STORE, files_in
-from barkwave.survey.names import TABLE_FOLDERS
-
-#: In the tables' folder, it names the zip that they came from.
-MARK = ".barkwave-tables"
+from barkwave.survey.names import TABLE_LIST
 
 
 def has_tables(folder: Path, stored: str) -> bool:
-    """Whether `folder` has the tables of this stored zip, or users' corrections of them."""
-    if not (STORE / stored).exists():
-        return False
-    with ZipFile(STORE / stored) as archive:
-        wanted, present = set(archive.namelist()), _present(folder)
-    marks = {name: (folder / name).read_text() for name in present if name.endswith(MARK)}
-    return wanted <= present and marks == dict.fromkeys(_marks(wanted), stored)
+    """Whether `folder` has the tables of this stored zip, or corrections of them."""
+    listed = _listed(folder)
+    return listed["from"] == stored and listed["checksums"].keys() <= files_in(folder)
 
 
 def unpack_tables(folder: Path, stored: str) -> None:
-    """A table that someone has edited is neither replaced nor removed."""
-    edited = []
+    written = _listed(folder)["checksums"]
     with ZipFile(STORE / stored) as archive:
-        wanted = set(archive.namelist())
-        for name in sorted(wanted | _present(folder)):
-            path, content = folder / name, archive.read(name) if name in wanted else None
-            if name.endswith(MARK):
-                path.unlink()
-            elif path.is_file() and path.read_bytes() == content:
-                continue
-            elif path.is_file() and path.stat().st_size and not has_its_seal(path):
-                edited += [path] * (name in wanted)
-            elif content is None:
-                path.unlink(missing_ok=True)
-            else:
-                with atomically(path, durable=False) as file:
-                    file.write(content)
-    for mark in _marks(wanted):
-        (folder / mark).write_text(stored)
-    for path in edited:
-        print(f"{path} is out of date. It stays, as it was edited.", file=sys.stderr)
+        wanted = {each.filename: [each.CRC] for each in archive.infolist()}
+        # After a kill, a table may be either the earlier one or the new one.
+        either = {name: written.get(name, []) + wanted.get(name, []) for name in written | wanted}
+        _list(folder, "", either)
+        for name, checksums in either.items():
+            path = folder / name
+            found = _checksum(path) if path.is_file() and path.stat().st_size else None
+            if found is not None and found not in checksums:
+                if wanted.get(name) != written.get(name):
+                    print(f"{path} is out of date. It stays, as it was edited.", file=sys.stderr)
+            elif name not in wanted:
+                _remove(path, folder)
+            elif [found] != wanted[name]:
+                with archive.open(name) as table, atomically(path, durable=False) as file:
+                    shutil.copyfileobj(table, file)
+    _list(folder, stored, wanted)
 
 
-def _present(folder: Path) -> set[str]:
-    return {f"{each}/{name}" for each in TABLE_FOLDERS for name in files_in(folder / each)}
+def _listed(folder: Path) -> dict[str, Any]:
+    try:
+        listed = json.loads((folder / TABLE_LIST).read_bytes())
+        inside = (name for name in listed["checksums"] if not {"", ".."} & {*name.split("/")})
+        return {"from": listed["from"], "checksums": {n: listed["checksums"][n] for n in inside}}
+    except (OSError, ValueError, LookupError, TypeError):
+        return {"from": "", "checksums": {}}
 
 
-def _marks(names: set[str]) -> set[str]:
-    return {f"{name.partition('/')[0]}/{MARK}" for name in names}
+def _list(folder: Path, stored: str, checksums: dict[str, list[int]]) -> None:
+    with atomically(folder / TABLE_LIST) as file:
+        file.write(json.dumps({"from": stored, "checksums": checksums}).encode())
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def _remove(path: Path, folder: Path) -> None:
+    """With any folders that it leaves empty."""
+    path.unlink(missing_ok=True)
+    with suppress(OSError):
+        while (path := path.parent) != folder:
+            path.rmdir()

@@ -1,108 +1,123 @@
 """The threshold that a survey uses for each label, and where it came from."""
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 from barkwave.corpus.spelling import some
 from barkwave.corpus.verdicts import read_verdicts, verdicts_file
 from barkwave.deploy.choice import Names, choose, for_precision
+from barkwave.deploy.header import Header
 from barkwave.deploy.tables import csv_line
 from barkwave.study.params import Survey
 from barkwave.study.places import STORE
-from barkwave.survey.precision import Measured, Point, measure
+from barkwave.survey.precision import Point, measure
 from barkwave.survey.roll import SURVEYS
-from barkwave.survey.season import Season
+from barkwave.survey.season import Season, Surveyed
 from barkwave.survey.shelf import is_whole, shelve, shelved_in
 
 #: The precision that verdicts set a threshold for, unless the survey asks for another.
 USUAL_PRECISION = 0.9
+COLUMNS = (
+    *("label", "threshold", "source", "threshold_low", "threshold_high"),
+    *("precision", "precision_low", "precision_high", "yes", "no", "unsure"),
+)
 
 
-@dataclass
+class Chosen(NamedTuple):
+    #: None where the label cannot reach the survey's `precision`.
+    value: float | None
+    source: Literal["given", "verdicts", "model"]
+
+
 class Thresholds:
-    #: For each label that is asked for. None where it cannot reach the survey's `precision`.
-    values: dict[str, float | None]
-    #: "given", "verdicts" or "model".
-    sources: dict[str, str]
-    measured: dict[str, Measured]
-    notes: list[str]
+    """One in the parameters comes first, then one from verdicts, and then the model's."""
+
+    def __init__(self, season: Season, settings: Survey) -> None:
+        self._season, self._settings = season, settings
+        header, wanted = season.header, settings.precision
+        choice = choose(header, settings.threshold, labels=settings.labels or None)
+        verdicts = read_verdicts(verdicts_file(season.name))
+        measured = measure(season, verdicts, wanted or USUAL_PRECISION)
+        self.measured = {label: measured[label] for label in choice.thresholds if label in measured}
+        given, own = _given_labels(header, settings), _own(header, wanted)
+        self._chosen = {
+            label: Chosen(value, "given") if label in given else self._unless_given(label, own)
+            for label, value in choice.thresholds.items()
+        }
+        self.in_force = {label: value for label, (value, _) in self._chosen.items() if value}
+        self.notes = [*choice.caveats, *self._shortfalls()]
+        self._by_scan = {season.key: self.in_force}
+        content = json.dumps(self.in_force).encode()
+        #: Files that keep them for when a later model cannot score an archived recording.
+        self.stored = [shelve(self._folder(season.key), "thresholds", ".json", content)]
 
     @property
-    def in_force(self) -> dict[str, float]:
-        return {label: value for label, value in self.values.items() if value is not None}
+    def labels(self) -> list[str]:
+        """Those that were asked for, and any that only an earlier model looked for."""
+        earlier = (label for each in self._by_scan.values() for label in each)
+        return list(dict.fromkeys([*self._chosen, *earlier]))
+
+    def for_scores_of(self, recording: Surveyed) -> dict[str, float]:
+        """An earlier model's scores keep the thresholds that they last had, unless one is given."""
+        if (key := recording.entry.scan) not in self._by_scan:
+            last, labels = self._last(key, recording.header), recording.header.labels
+            last |= {n: v for n, (v, source) in self._chosen.items() if v and source == "given"}
+            asked = self._chosen if self._settings.labels else labels
+            self._by_scan[key] = {n: v for n, v in last.items() if n in asked and n in labels}
+        return self._by_scan[key]
 
     def table(self) -> Iterator[str]:
-        """thresholds.csv."""
-        yield csv_line(
-            [
-                *("label", "threshold", "source", "threshold_low", "threshold_high"),
-                *("precision", "precision_low", "precision_high", "yes", "no", "unsure"),
-            ]
-        )
-        for label, value in self.values.items():
+        yield csv_line(COLUMNS)
+        for label, (value, source) in self._chosen.items():
             sample = self.measured.get(label)
+            interval = sample.threshold_interval if sample and source == "verdicts" else None
             point = sample.at(value) if sample and value else None
-            interval = (
-                sample.threshold_interval if sample and self.sources[label] == "verdicts" else None
-            )
             numbers = [*(interval or [None] * 2), *(point[1:4] if point else [None] * 3)]
             counts = (sample.yes, sample.no, sample.unsure) if sample else (0, 0, 0)
-            yield csv_line([label, value, self.sources[label], *map(_rounded, numbers), *counts])
+            yield csv_line([label, _rounded(value, 6), source, *map(_rounded, numbers), *counts])
 
     def curves(self) -> Iterator[str]:
-        """precision.csv."""
         yield csv_line(["label", *Point._fields])
         for label, sample in self.measured.items():
             yield from (csv_line([label, *map(_rounded, point)]) for point in sample.curve)
 
+    def _unless_given(self, label: str, own: dict[str, float | None]) -> Chosen:
+        sample, insists = self.measured.get(label), self._settings.precision
+        if sample and (sample.state == "found" or (insists and sample.state == "out of reach")):
+            return Chosen(sample.threshold, "verdicts")
+        return Chosen(own[label], "model")
 
-def thresholds_of(season: Season, settings: Survey) -> Thresholds:
-    """A threshold in the parameters comes first, then one from verdicts, and then the model's."""
-    header, wanted, names = season.header, settings.precision, Names(season.header)
-    choice = choose(header, settings.threshold, labels=settings.labels or None)
-    given = {text for text, value in settings.threshold.items() if value is not None}
-    fixed = {label for text in given for label in (names.listed(text) if text else header.labels)}
-    verdicts = read_verdicts(verdicts_file(season.name))
-    measured = measure(season, verdicts, wanted or USUAL_PRECISION)
-    measured = {label: each for label, each in measured.items() if label in choice.thresholds}
-    own = dict(zip(header.labels, header.thresholds, strict=True)) | (
-        dict(zip(header.labels, for_precision(header, wanted), strict=True))
-        if wanted and header.precision_thresholds
-        else {}
-    )
-    found = Thresholds({}, {}, measured, choice.caveats)
-    for label, value in choice.thresholds.items():
-        sample, chosen = measured.get(label), tuple[float | None, str]((own[label], "model"))
-        if label in fixed:
-            chosen = value, "given"
-        elif sample and (sample.state == "found" or (wanted and sample.state == "out of reach")):
-            chosen = sample.threshold, "verdicts"
-        found.values[label], found.sources[label] = chosen
-    if short := [label for label, value in found.values.items() if value is None]:
-        found.notes.append(
-            f"Not reported, as they cannot reach a precision of {wanted}: {some(short, 50)}."
-        )
-    if wanted and not header.precision_thresholds and "model" in found.sources.values():
-        found.notes.append(
-            f"This model holds no thresholds for a precision of {wanted}, so a label keeps its "
-            f"usual one until it is measured with `barkwave review {season.name}`."
-        )
-    return found
+    def _shortfalls(self) -> Iterator[str]:
+        wanted, season = self._settings.precision, self._season
+        if short := [label for label in self._chosen if label not in self.in_force]:
+            yield f"Not reported, as they cannot reach a precision of {wanted}: {some(short, 50)}."
+        is_usual = any(each.source == "model" for each in self._chosen.values())
+        if wanted and is_usual and not season.header.precision_thresholds:
+            yield (
+                f"This model holds no thresholds for a precision of {wanted}, so a label keeps its "
+                f"usual one until it is measured with `barkwave review {season.name}`."
+            )
+
+    def _last(self, scan: str, header: Header) -> dict[str, float]:
+        for name in filter(is_whole, reversed(shelved_in(self._folder(scan), ".json"))):
+            self.stored.append(name)
+            return dict(json.loads((STORE / name).read_bytes()))
+        return dict(zip(header.labels, header.thresholds, strict=True))
+
+    def _folder(self, scan: str) -> str:
+        return f"{SURVEYS}/{self._season.name}/{scan}"
 
 
-def note_in_force(survey: str, scan: str, thresholds: Mapping[str, float]) -> str:
-    """Recordings that only this scan's model has scored go on with these. Returns the file."""
-    return shelve(
-        f"{SURVEYS}/{survey}/{scan}", "thresholds", ".json", json.dumps(thresholds).encode()
-    )
+def _given_labels(header: Header, settings: Survey) -> set[str]:
+    texts, names = [text for text, value in settings.threshold.items() if value], Names(header)
+    return {label for text in texts for label in (names.listed(text) if text else header.labels)}
 
 
-def last_in_force(survey: str, scan: str) -> tuple[str, dict[str, float]] | None:
-    for name in filter(is_whole, reversed(shelved_in(f"{SURVEYS}/{survey}/{scan}", ".json"))):
-        return name, json.loads((STORE / name).read_bytes())
-    return None
+def _own(header: Header, precision: float | None) -> dict[str, float | None]:
+    for_wanted = for_precision(header, precision) if precision else []
+    return dict(zip(header.labels, for_wanted or header.thresholds, strict=True))
 
 
-def _rounded(number: float | None) -> float | None:
-    return None if number is None else round(number, 4)
+def _rounded(number: float | None, digits: int = 4) -> float | None:
+    return None if number is None else round(number, digits)
