@@ -10,6 +10,7 @@ import os
 import re
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -168,10 +169,16 @@ class Plan:
         for job in sorted(self._splits):
             announce_left_out(parse(job)[0], outcome(job).get("left_out", []))
         if len(current) == len(self._asked):
-            for survey in sorted(built & studies.surveys.keys()):
-                say(survey, outcome(studies.survey(survey).last)["said"])
-            for study in sorted(built - studies.surveys.keys()):
-                conclude(
-                    study,
-                    {studies.locate(p)[1]: p for p in current if studies.locate(p)[0] == study},
-                )
+            self._conclude(built & studies.surveys.keys(), current)
+
+    def _conclude(self, surveys: set[str], paths: list[str]) -> None:
+        """A survey has the last word, and speaks for its model too."""
+        studies, files = self.studies, defaultdict[str, dict[str, str]](dict)
+        of_surveys = {path for survey in surveys for path in studies.targets[survey]}
+        for path in (path for path in paths if path not in of_surveys):
+            study, name = studies.locate(path)
+            files[study][name] = path
+        for study in sorted(files):
+            conclude(study, files[study])
+        for survey in sorted(surveys):
+            say(survey, outcome(studies.survey(survey).last)["said"])
