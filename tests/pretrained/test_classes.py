@@ -27,6 +27,8 @@ NAMES = [
         ("Sylvia melanocephala_Sardinian Warbler", 1),
         ("ruppells-warbler", 2),
         ("common house martin", 3),
+        ("Common Housemartin", 3),
+        ("ArdeaCinerea", 0),
         ("dog", 4),
     ],
 )

@@ -88,13 +88,17 @@ def match(
     for number, name in enumerate(names):
         for spelling in filter(None, map(_plain, (*name, " ".join(name)))):
             index[spelling].add(number)
+    joined: dict[str, set[int]] = defaultdict(set)  # lists differ on Woodpigeon and Wood-Pigeon
+    for spelling, numbers in index.items():
+        joined[spelling.replace(" ", "")] |= numbers
     matches = Matches({}, {})
     for label in labels:
         others = [
             cell for key, cell in (facts or {}).get(label, {}).items() if "name" in key.lower()
         ]
         spellings = [each for name in (label, *others) for each in _spellings(name)]
-        found = [index[each] for each in spellings if len(index.get(each, ())) == 1]
+        meant = (index.get(each) or joined[each.replace(" ", "")] for each in spellings)
+        found = [numbers for numbers in meant if len(numbers) == 1]
         if found:
             (matches.classes[label],) = found[0]
         else:
