@@ -107,6 +107,13 @@ def test_names_a_missing_layer_or_a_damaged_file(model):
         embed(model, CLIP)
 
 
+def test_says_that_a_file_is_cut_off(tmp_path):
+    write_tflite(path := tmp_path / "model.tflite")
+    path.write_bytes(path.read_bytes()[:-40])
+    with pytest.raises(BarkwaveError, match="damaged or cut off"):
+        embed(path, np.ones(SAMPLES, np.float32))
+
+
 def test_refuses_what_is_no_waveform_model(tmp_path):
     images = write_onnx(tmp_path / "images.onnx", shape=(1, 3, SAMPLES))
     for model, cure in [

@@ -1,5 +1,6 @@
 """Reading a TFLite file: its steps and weights, and running it up to any tensor."""
 
+import struct
 from collections.abc import Callable, Sequence
 from copy import copy
 from typing import Any, NamedTuple
@@ -34,7 +35,10 @@ class TfliteFile:
         if not schema.Model.ModelBufferHasIdentifier(content, 0):
             raise ValueError("it is not a TFLite model")
         self._content = content
-        self._model = schema.ModelT.InitFromPackedBuf(content, 0)
+        try:
+            self._model = schema.ModelT.InitFromPackedBuf(content, 0)
+        except (struct.error, TypeError, ValueError):
+            raise ValueError("it is damaged or cut off, so fetch it again") from None
         self._graph = self._model.subgraphs[0]
         self.input, self.outputs = int(self._graph.inputs[0]), list(map(int, self._graph.outputs))
         codes = self._model.operatorCodes
