@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from barkwave.classify.detector import NEAR_BEST
+from barkwave.classify.detector import near_best
 from barkwave.classify.pretrained import Pretrained, Start
-from barkwave.core.truth import ABSENT, PRESENT, SOMEWHERE, UNKNOWN, States, Truth, best_of_bags
+from barkwave.core.truth import ABSENT, PRESENT, SOMEWHERE, UNKNOWN, States, Truth
 from barkwave.hints import Count, Floats, Ints, Positive, Share
 
 #: Where a label is absent, it starts from this logit: on average, or always if the model lacks it.
@@ -51,9 +51,8 @@ class Adapted(Pretrained):
         state, bagged = truth.state, truth.state == SOMEWHERE
         change = self._correction(table, prior, state, truth.bag, penalties)
         if bagged.any():  # That first fit finds the windows of each bag that hold its label.
-            scores = expit(prior + table @ change)
-            far = bagged & (scores < NEAR_BEST * best_of_bags(scores, truth.bag))
-            state = np.where(far, UNKNOWN, state)
+            likely = near_best(expit(prior + table @ change), truth.bag)
+            state = np.where(bagged & ~likely, UNKNOWN, state)
             change = self._correction(table, prior, state, truth.bag, penalties)
         self.trust_ = self._trust(start, _evidence(state >= PRESENT, truth.bag).sum(axis=0))
         slopes = change.T / spread

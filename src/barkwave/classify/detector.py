@@ -69,6 +69,11 @@ def _shares(presence: Floats) -> Floats:
     return scores / scores.sum(axis=1, keepdims=True)
 
 
+def near_best(scores: Floats, bags: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which windows hold a label that is only known to be somewhere in their bag."""
+    return scores >= NEAR_BEST * best_of_bags(scores, bags)
+
+
 def _copies(X: Floats, truth: Truth) -> tuple[Floats, NDArray[np.intp]]:
     """A row for each label that a window holds."""
     rows, codes = np.nonzero(truth.heard)
@@ -121,7 +126,7 @@ class OneAgainstRest(Classifier):
         known, bagged = state >= ABSENT, state == SOMEWHERE
         if bagged.any():  # A first fit finds the windows of each bag that hold the label.
             scores = fitted(known).presence(X[bagged])[:, -1]
-            known[bagged] = scores >= NEAR_BEST * best_of_bags(scores, truth.bag[bagged])
+            known[bagged] = near_best(scores, truth.bag[bagged])
         return fitted(known)
 
 
