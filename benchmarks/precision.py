@@ -5,44 +5,49 @@ import time
 import tracemalloc
 from collections import defaultdict
 from contextlib import chdir, contextmanager
+from dataclasses import replace
+from hashlib import sha256
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from references.listening import WORLDS, listen, scored_season, true_precision, world
 from references.seasons import season_of
-from scipy.special import expit, logit
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import normalize
+from scipy.stats import binom
 
+from barkwave.classify.adapted import Adapted
+from barkwave.core.truth import UNASKED, Truth
 from barkwave.deploy.events import events_from
 from barkwave.deploy.species import species_model
+from barkwave.features.embedding import Embedding
+from barkwave.pretrained.network import open_network
 from barkwave.survey.layers import Layer
 from barkwave.survey.precision import measure
 from barkwave.survey.roll import Roll
-from barkwave.survey.sample import Sampler, row_of
+from barkwave.survey.sample import Sampler
 from barkwave.survey.season import Season
 
 WANTED, SEASONS, WINDOWS = 0.9, 100, 40_000
-VERDICTS, TO_IMPROVE = 100, 50
+CASES = 80, 100, 200, "200, for an earlier model", "those and 100 more"
+VERDICTS, TO_IMPROVE, SPLITS = 100, 50, 40
 #: BirdNET has no class for nips4b's insects.
 NO_BIRDS = ("background", "Lyristes", "Pholidoptera", "Platycleis", "Pteronemobius", "Tibicina")
 
 
 def simulated(options) -> None:
     """Thresholds for a precision of 0.9 in simulated seasons, and what a large season costs."""
-    _head(
-        "Season", "Verdicts", "Found", "Mean precision", "Tenth percentile", "Within the interval"
-    )
+    columns = "Found", "Mean precision", "Under 0.9", "Within the interval", "True windows kept"
+    _head("Season", "Verdicts", *columns)
     for number, name in enumerate(WORLDS):
-        results = defaultdict(list)
+        results = {case: [] for case in CASES}
         for seed in range(SEASONS):
-            for case, point, real in _one_season(*world(name, [number, seed], WINDOWS)):
-                results[case] += [(real, point.low <= real <= point.high)] if point else []
+            for case, found in _one_season(*world(name, [number, seed], WINDOWS)):
+                results[case].append(found)
         for case, found in results.items():
-            real, within = np.array(found or [(np.nan, 0)]).T
-            figures = f"{real.mean():.2f}", f"{np.quantile(real, 0.1):.2f}", int(within.sum())
-            _row(name, case, len(found), *figures)
+            real, within, kept = np.reshape(found, (-1, 3)).T
+            figures = f"{real.mean():.2f}", sum(real < WANTED), int(within.sum())
+            _row(name, case, len(found), *figures, f"{kept.mean():.0%}")
     _costs()
 
 
@@ -50,13 +55,13 @@ def _one_season(truth, first, second):
     with _scratch():
         old, new = scored_season([first]), scored_season([second])
         verdicts = listen(old, truth, 200)
-        for case, season, scores, given in (
-            *((count, old, first, verdicts[:count]) for count in (50, 100, 200)),
-            ("200, for an earlier model", new, second, verdicts),
-            ("those and 100 more", new, second, listen(new, truth, 100, verdicts)),
-        ):
-            point = measure(season, given, WANTED)["owl"].chosen
-            yield case, point, point and true_precision(scores, truth, point.threshold)
+        tries = [(old, first, verdicts[:count]) for count in CASES[:3]]
+        tries += [(new, second, verdicts), (new, second, listen(new, truth, 100, verdicts))]
+        for case, (season, scores, given) in zip(CASES, tries, strict=True):
+            if point := measure(season, given, WANTED)["owl"].chosen:
+                real = true_precision(scores, truth, point.threshold)
+                kept = np.mean(scores[truth] >= point.threshold)
+                yield case, (real, point.low <= real <= point.high, kept)
 
 
 def _costs(recordings=1000, windows=2400, labels=40):
@@ -80,102 +85,117 @@ def _costs(recordings=1000, windows=2400, labels=40):
 
 def nips4b(options) -> None:
     """Thresholds from two thirds of nips4b (--corpus), tried on the other third."""
-    corpus, marks = options.corpus.resolve(), defaultdict(list)
-    with (corpus / "manifest.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    for row in rows:
-        if row["label"] and not row["label"].startswith(NO_BIRDS):
-            marks[row["path"], row["label"]].append((float(row["start_s"]), float(row["end_s"])))
+    model = Path(options.model).resolve() if Path(options.model).exists() else options.model
+    corpus = options.corpus.resolve()
+    with _scratch():
+        marks = _marks(corpus)
+        species_model(model, sorted({label for _, label in marks}), "birds.barkwave")
+        files = Files(season_of("birds.barkwave", corpus), marks, model)
+        thirds = np.array([int(each.entry.path[-7:-4]) % 3 for each in files.season.recordings])
+        _report("The split by file number", files, [thirds])
+        shuffled = np.random.default_rng(0).permuted([thirds] * SPLITS, axis=1)
+        _report(f"{SPLITS} random splits", files, shuffled)
 
-    def holds(recording, label, start_s, end_s):
-        spans = marks.get((Path(recording.entry.path).name, label), ())
+
+def _marks(corpus):
+    marks = defaultdict(list)
+    with (corpus / "manifest.csv").open() as file:
+        for row in csv.DictReader(file):
+            if row["label"] and not row["label"].startswith(NO_BIRDS):
+                span = float(row["start_s"]), float(row["end_s"])
+                marks[row["path"], row["label"]].append(span)
+    return marks
+
+
+class Files:
+    """Annotated recordings that BirdNET has scanned. Only what is marked is right."""
+
+    def __init__(self, season, marks, model):
+        self.season, self._marks, self.labels = season, marks, list(season.header.labels)
+        self.scores, self._embeddings = (
+            rows.between(0, len(rows)) for rows in (season.scores, season.embeddings)
+        )
+        self._start = Embedding(model=open_network(model).path).head(self.labels).start(self.labels)
+        self.owners = np.repeat(np.arange(len(season.recordings)), np.diff(season.firsts))
+        windows = map(season.window, range(len(self.scores)))
+        self.truth = np.array(
+            [[self._holds(w.recording, label, *w[2:]) for label in self.labels] for w in windows]
+        )
+
+    def adapted(self, asked):
+        """The scores of a head that has learned the truth of these `(rows, labels)`."""
+        rows, state = asked.any(axis=1), np.where(asked, self.truth, UNASKED).astype(np.int8)
+        truth = Truth(state, np.zeros(state.shape, np.uint32), self.owners).take(rows)
+        head = Adapted().fit(self._embeddings[rows], truth, self._start)
+        return head.presence(self._embeddings)[:, : len(self.labels)]
+
+    def judged(self, scores, chosen, count, earlier=()):
+        """A season of the `chosen` files with these scores, and `count` more verdicts a label."""
+        key = sha256(scores.tobytes() + chosen.tobytes()).hexdigest()
+        entries = [each.entry._replace(scan=key) for each in self.season.recordings]
+        with Layer(key).adding() as add:
+            for number in np.flatnonzero(chosen):
+                add(entries[number].digest, [scores[self.owners == number]])
+        scans = {key: self.season.scan._replace(checksum=key)}
+        season, verdicts = Season("spring", Roll(list(compress(entries, chosen)), scans)), []
+        for label, truth in zip(self.labels, self.truth[chosen[self.owners]].T, strict=True):
+            own = [each for each in earlier if each.label == label]
+            verdicts += listen(season, truth, count, own, label)
+        return season, verdicts
+
+    def detections(self, scores, chosen, label, threshold):
+        """For each in the `chosen` files, whether it is right."""
+        own, right = scores[:, self.labels.index(label)], []
+        for number in set(self.owners[(own >= np.float64(threshold)) & chosen[self.owners]]):
+            recording, values = self.season.recordings[number], own[self.owners == number]
+            runs = [(range(len(values)), values[:, None, None])]
+            for event in events_from(runs, np.array([threshold]), recording.sliding):
+                right.append(self._holds(recording, label, event["start_s"], event["end_s"]))
+        return right
+
+    def _holds(self, recording, label, start_s, end_s):
+        spans = self._marks.get((Path(recording.entry.path).name, label), ())
         return any(start < end_s and start_s < end for start, end in spans)
 
-    model = Path(options.model).resolve() if Path(options.model).exists() else options.model
-    with _scratch():
-        species_model(model, sorted({label for _, label in marks}), "birds.barkwave")
-        for folder, thirds in (("here", (0, 1)), ("there", (2,))):
-            Path(folder).mkdir()
-            for name in {row["path"] for row in rows if int(row["path"][-7:-4]) % 3 in thirds}:
-                Path(folder, name).symlink_to(corpus / name)
-        here, there = (season_of("birds.barkwave", folder) for folder in ("here", "there"))
-        truth = {
-            label: [holds(each.recording, label, *each[2:]) for each in _windows(here)]
-            for label in here.header.labels
-        }
-        verdicts = [v for label in truth for v in listen(here, truth[label], VERDICTS, (), label)]
-        _tried("BirdNET", here, there, verdicts, holds)
-        here, there = _refitted(here, there, truth, verdicts)
-        _tried("A refitted head, reweighted", here, there, verdicts, holds)
-        for label in truth:
-            own = [each for each in verdicts if each.label == label]
-            verdicts += listen(here, truth[label], VERDICTS // 2, own, label)[len(own) :]
-        _tried("The same, with more verdicts", here, there, verdicts, holds)
+
+def _cases(files, here):
+    """Each case's name, season and verdicts, the scores of all files, and the files to test on."""
+    season, verdicts = files.judged(files.scores, here, VERDICTS)
+    yield "BirdNET 2.4", season, verdicts, files.scores, ~here
+    own = np.where(here[files.owners, None], files.scores, 0)
+    scores = files.adapted(own >= np.sort(own, axis=0)[-TO_IMPROVE])
+    yield "A head from the season's hits", *files.judged(scores, here, VERDICTS), scores, ~here
+    taught = ~here & (np.cumsum(~here) % 2 == 0)
+    scores = files.adapted(np.broadcast_to(taught[files.owners, None], scores.shape))
+    for name, count in (("A head from other files, reweighted", 0), ("and 50 more", 50)):
+        yield name, *files.judged(scores, here, count, verdicts), scores, ~here & ~taught
 
 
-def _refitted(here, there, truth, verdicts):
-    """Both seasons under a second model, which learned from the best hits outside the sample."""
-    embeddings = [normalize(_whole(each.embeddings)) for each in (here, there)]
-    logits = [logit(_whole(each.scores).clip(1e-7, 1 - 1e-7)) / 2 for each in (here, there)]
-    for column, label in enumerate(truth):
-        drawn = [row_of(here, each) for each in verdicts if each.label == label]
-        best = np.argsort(-logits[0][:, column])
-        best = best[~np.isin(best, drawn)]
-        yes = np.array(truth[label])[best] & (np.arange(len(best)) < TO_IMPROVE)
-        if yes.any():  # The unjudged windows are weak negatives.
-            weights = np.where(np.arange(len(best)) < TO_IMPROVE, 1, 0.1)
-            head = LogisticRegression(C=10, class_weight="balanced")
-            head.fit(embeddings[0][best], yes, weights)
-            for own, vectors in zip(logits, embeddings, strict=True):
-                own[:, column] += head.decision_function(vectors)
-    for season, own in zip((here, there), logits, strict=True):
-        key, entries = f"refitted-{id(season)}", [each.entry for each in season.recordings]
-        with Layer(key).adding() as add:
-            for entry, scores in zip(entries, np.split(own, season.firsts[1:-1]), strict=True):
-                add(entry.digest, [expit(scores)])
-        scans = {key: season.scan._replace(checksum="refitted")}
-        yield Season(season.name, Roll([each._replace(scan=key) for each in entries], scans))
+def _report(title, files, splits):
+    results = defaultdict(list)
+    for thirds in splits:
+        for case, season, verdicts, scores, there in _cases(files, thirds < 2):
+            for label, measured in measure(season, verdicts, WANTED).items():
+                usual = measured.at(season.header.thresholds[files.labels.index(label)])
+                points = measured.chosen, replace(measured, wanted=0.8).chosen, usual
+                for wanted, point in zip((WANTED, 0.8, "none"), points, strict=True):
+                    right = point and files.detections(scores, there, label, point.threshold)
+                    results[case, wanted] += [_tested(point, right)] if point else []
+    print(f"\n{title}\n")
+    _head("Model", "Wanted", "Labels", "Right detections", "Within the interval", "Agree with it")
+    for case, found in results.items():
+        right, count, within, agree, tested = np.reshape(found, (-1, 5)).sum(axis=0, dtype=int)
+        figures = f"{right} of {count} ({right / max(count, 1):.3f})", f"{within} of {tested}"
+        _row(*case, f"{len(found) / len(splits):.3g}", *figures, f"{agree} of {tested}")
 
 
-def _tried(name, here, there, verdicts, holds):
-    print(f"\n{name}: {len(verdicts):,} verdicts\n")
-    _head("Label", "Threshold", "Estimate", "Other files", "Within the interval")
-    labels, summaries = np.array(here.header.labels), []
-    for wanted in (WANTED, 0.8, None):  # The last takes the model's own threshold.
-        totals = []
-        for column, measured in enumerate(measure(here, verdicts, wanted or WANTED).values()):
-            point = measured.chosen if wanted else measured.at(here.header.thresholds[column])
-            if not point:
-                continue
-            label = measured.label
-            thresholds = np.where(labels == label, point.threshold, np.inf)
-            rows = np.flatnonzero(_whole(there.scores)[:, column] >= point.threshold)
-            hits = list(map(there.window, rows))
-            windows = [holds(each.recording, label, *each[2:]) for each in hits]
-            right = [
-                holds(each, label, event["start_s"], event["end_s"])
-                for each in {hit.recording for hit in hits}
-                for event in events_from(each.scores(), thresholds, each.sliding)
-            ]
-            within = bool(right) and point.low <= np.mean(right) <= point.high
-            totals.append((1, sum(right), len(right), sum(windows), len(hits), within, bool(right)))
-            estimate = f"{point.precision:.2f} ({point.low:.2f} to {point.high:.2f})"
-            if wanted == WANTED:
-                _row(label, point.threshold, estimate, f"{sum(right)} of {len(right)}", within)
-        summaries.append((wanted, *np.reshape(totals, (-1, 7)).sum(axis=0, dtype=int)))
-    print()
-    _head("Wanted", "Labels", "Right detections", "Right windows", "Within the interval")
-    for wanted, count, *sums in summaries:
-        pairs = (f"{part} of {whole}" for part, whole in np.reshape(sums, (-1, 2)))
-        _row(wanted or "none", count, *pairs)
-
-
-def _windows(season):
-    return map(season.window, range(len(season.scores)))
-
-
-def _whole(rows):
-    return rows.between(0, len(rows))
+def _tested(point, right):
+    """A few detections agree with an interval unless a binomial test rejects its nearer end."""
+    if not (count := len(right)):
+        return 0, 0, 0, 0, 0
+    yes = sum(right)
+    chance = min(binom.cdf(yes, count, point.low), binom.sf(yes - 1, count, point.high))
+    return yes, count, point.low <= yes / count <= point.high, chance >= 0.025, 1
 
 
 def _since(start):

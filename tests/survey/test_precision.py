@@ -3,11 +3,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from references.listening import listen, scored_season, true_precision, verdict_on, world
+from scipy.special import expit
 from scipy.stats import binomtest
 
 from barkwave.deploy.events import events_from
 from barkwave.survey.precision import measure
 from barkwave.survey.sample import row_of
+from barkwave.survey.smoothing import plausible_curves
 
 
 @pytest.fixture(autouse=True)
@@ -90,6 +92,35 @@ def test_intervals_and_thresholds_hold_in_simulated_seasons():
     assert np.mean(reals) > 0.9
 
 
+def test_thresholds_for_rare_species_hold_beyond_the_detections_that_set_them():
+    """Some 15 detections are right, and a score is the chance of it, so precision is their mean."""
+    rng, kept = np.random.default_rng(0), []
+    for _ in range(30):
+        scores, others = expit(rng.normal(-3, 4, (2, 60)))
+        answers = np.where(spaced(rng.random(60) < scores), "yes", "no")
+        season = scored_season([spaced(scores)])
+        if threshold := measured(season, census(season, answers)).threshold:
+            kept.append(others[others >= threshold])
+    assert len(kept) >= 20
+    assert 0.9 < np.concatenate(kept).mean() < 0.98
+
+
+def test_mistakes_just_under_a_run_of_right_answers_raise_the_threshold():
+    scores = spaced(np.r_[np.linspace(0.99, 0.5, 12), np.linspace(0.49, 0.4, 48)])
+    season = scored_season([scores])
+    found = measured(season, census(season, np.where(scores >= 0.5, "yes", "no")))
+    assert found.at(0.5).precision == 1
+    assert found.threshold > 0.6
+
+
+def test_the_curves_find_a_known_one():
+    rng = np.random.default_rng(0)
+    odds = rng.uniform(-5, 6, 1000)
+    chances = 0.85 * expit(1.5 * (odds - 1))
+    curves = plausible_curves(expit(odds), rng.random(1000) < chances, np.ones(1000))
+    assert curves.mean(axis=0) == pytest.approx(chances, abs=0.07)
+
+
 def test_a_new_models_unsampled_mistakes_widen_the_interval_until_they_are_judged():
     truth, first, second = world("Long bouts", 0, 40_000)
     second[np.flatnonzero(first < 0.01)[::150]] = 0.97
@@ -109,9 +140,11 @@ def test_the_states_are_told_apart():
     good = listen(season, scores > 0.5, 100)
     found = measured(season, good)
     assert (found.state, found.yes + found.no, found.unsure) == ("found", 100, 0)
-    assert 0.44 < found.threshold < 0.6
+    # No curve is as steep as this step, so it takes more verdicts to come down to it.
+    assert 0.44 < measured(season, listen(season, scores > 0.5, 200, good)).threshold < 0.52
+    assert 0.5 < found.threshold < 0.7
     assert found.sentence.startswith(f"From a score of {found.threshold:g}, ")
-    assert measured(season, good[:8]).state == "too few"
+    assert measured(season, good[:79]).state == "too few"
     poor = listen(season, np.arange(len(scores)) % 9 == 0, 150)
     assert measured(season, poor[:8]).state == "too few"
     found = measured(season, poor)

@@ -17,6 +17,8 @@ from barkwave.survey.weighing import Sample
 THRESHOLDS = np.r_[0.001, 0.002, 0.005, np.arange(1, 100) / 100, 0.995, 0.998, 0.999, 0.9999]
 #: Fewer detections than this could not show a high precision, even if all were judged.
 FEW = 10
+#: With fewer verdicts than this, a threshold would owe more to the curves' shape than to them.
+LEAST_VERDICTS = 80
 #: A sample that speaks for less than this share of the hits says so.
 WELL_COVERED = 0.6
 
@@ -33,7 +35,7 @@ class Point(NamedTuple):
     high: float
     #: Their estimated number.
     detections: float
-    #: The precision is at least this, with a chance of 85%.
+    #: The precision is at least this, by three in four of the smooth curves that fit.
     likely: float
 
 
@@ -59,6 +61,8 @@ class Measured:
     @property
     def chosen(self) -> Point | None:
         """The lowest point whose estimate passes has mostly been lucky, so more is asked of it."""
+        if len(self._sample.scores) < LEAST_VERDICTS:
+            return None
         return next((point for point in self.curve if point.likely >= self.wanted), None)
 
     @property
@@ -86,7 +90,7 @@ class Measured:
             for point in self.curve
             if point.high >= self.wanted
         )
-        unknown = self.yes + self.no < FEW or self._sample.largest_unjudged >= FEW
+        unknown = len(self._sample.scores) < LEAST_VERDICTS or self._sample.largest_unjudged >= FEW
         return "too few" if hopeful or unknown else "out of reach"
 
     @property

@@ -5,7 +5,7 @@ listener may stop at any time, and the verdicts can be weighed for any model.
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache, partial
 from zlib import crc32
 
 import numpy as np
@@ -43,6 +43,7 @@ class Sampler:
         self._column, self._seed = labels.index(self._label), crc32(self._label.encode())
         self._rows: dict[Verdict, int | None] = {}
         self._strata: dict[int, int] = {}
+        self._block = lru_cache(1)(partial(self._read, rows=self._tally.block_rows))
 
     def draw(
         self, verdicts: Iterable[Verdict], skip: Collection[int] = ()
@@ -68,9 +69,10 @@ class Sampler:
         ends = left[:, stratum].cumsum()
         number = np.random.default_rng([self._seed, len(taken)]).integers(ends[-1])
         block = int(ends.searchsorted(number, side="right"))
-        rows = block * size + np.flatnonzero(self._read(block * size, size) == stratum)
-        rows = rows[~np.isin(rows, list(taken))]
-        return int(rows[number - ends[block]]), float(shares[stratum] / shares.sum() / ends[-1])
+        rows = block * size + np.flatnonzero(self._block(block * size) == stratum)
+        row = int(rows[~np.isin(rows, list(taken))][number - ends[block]])
+        self._strata[row] = int(stratum)
+        return row, float(shares[stratum] / shares.sum() / ends[-1])
 
     def _judged(self, verdicts: Iterable[Verdict]) -> Iterator[int]:
         for each in verdicts:

@@ -10,13 +10,14 @@ from barkwave.corpus.verdict_rows import Verdict
 from barkwave.survey.layers import Values
 from barkwave.survey.sample import row_of
 from barkwave.survey.season import Season
+from barkwave.survey.smoothing import plausible_curves
 from barkwave.survey.strata import BANDS, EDGES, ODDS, tally_of
 from barkwave.survey.surroundings import NEAR, NO_SCORE, Surroundings
 
 #: The chance that each end of an interval leaves out.
 TAIL = 0.025
-#: The chance that the precision is below `likely`.
-DOUBT = 0.15
+#: The share of the plausible curves that give a precision below `likely`.
+DOUBT = 0.25
 
 
 class Estimates(NamedTuple):
@@ -33,7 +34,9 @@ class Weighing(NamedTuple):
     """The verdicts' weights, by the draws of the latest few models."""
 
     weights: Values
-    #: How much of each band they add up to.
+    #: From `plausible_curves`.
+    curves: Values
+    #: How much of each band the weights add up to.
     seen: Values
     #: Whether the present model made all of those draws.
     is_own: bool
@@ -79,14 +82,16 @@ class Sample:
         numbers = self._around.detections(thresholds)[lines, at]
         cells, cell = np.unique(numbers * len(thresholds) + at, return_inverse=True)
         best = np.outer([0, 0, 1, 0, 0], np.ones(len(thresholds)))
-        for weights, seen, is_own in self._weighings:
+        for weights, curves, seen, is_own in self._weighings:
             pieces = np.bincount(cell, weights[lines] * shares[lines, at])
             squares = np.bincount(cells % len(thresholds), pieces**2, len(thresholds))
-            total, right = weights @ shares, (weights * self._yes) @ shares
+            total = weights @ shares
+            parts = _ratio(weights[:, None] * shares, total)
             # This model may score highly what an older one scored low, and so seldom drew.
             known = _ratio(*(each[::-1].cumsum()[::-1] for each in (seen, self._sizes)))
             known = known.clip(is_own, 1)[EDGES.searchsorted(thresholds, side="right")]
-            found = _estimates(_ratio(right, total), _ratio(total**2, squares), total, known)
+            smooth = np.quantile(curves @ parts, DOUBT, axis=0)
+            found = _estimates(self._yes @ parts, smooth, _ratio(total**2, squares), total, known)
             better = (total > 0) & (found.high - found.low <= best[2] - best[1])
             best[:, better] = np.array(found)[:, better]
         return Estimates(*best)
@@ -110,19 +115,27 @@ class Sample:
             decided = weights * self._decided
             whole, known = (np.bincount(self._bands, each, BANDS) for each in (weights, decided))
             weights = decided * _ratio(whole, known)[self._bands]
-            seen = np.bincount(self._bands, weights * self._odds, BANDS)
-            yield Weighing(weights, seen, latest[:count] == [season.model_id])
+            sizes = weights * self._odds
+            seen, squares = (np.bincount(self._bands, each, BANDS) for each in (sizes, sizes**2))
+            # Uneven weights within a band are worth fewer verdicts. A window that is no peak is
+            # worth less too, as it mostly repeats what its peak says.
+            worth = self._odds * sizes * _ratio(seen, squares)[self._bands]
+            curves = plausible_curves(self._around.scores, self._yes, worth)
+            yield Weighing(weights, curves, seen, latest[:count] == [season.model_id])
 
 
-def _estimates(precision: Values, worth: Values, total: Values, known: Values) -> Estimates:
-    """`worth` is in verdicts of equal weight. Only the `known` share of detections was sampled."""
+def _estimates(
+    precision: Values, smooth: Values, count: Values, total: Values, known: Values
+) -> Estimates:
+    """`count` is in verdicts of equal weight. Only the `known` share of detections was sampled."""
     precision = precision.clip(0, 1).round(12)
-    yes, no = precision * worth, (1 - precision) * worth
+    yes, no = precision * count, (1 - precision) * count
     low = np.where(yes > 0, betaincinv(yes, no + 1, TAIL), 0)  # Clopper and Pearson's
     high = np.where(no > 0, betaincinv(yes + 1, no, 1 - TAIL), 1)
-    likely = np.minimum(betaincinv(yes + 0.5, no + 0.5, DOUBT), precision)
     high = 1 - (1 - high) * known
-    return Estimates(precision, low * known, high, _ratio(total, known), likely * known)
+    # The curves may have the wrong shape, so many verdicts overrule them.
+    smooth = smooth.clip(low, precision)
+    return Estimates(precision, low * known, high, _ratio(total, known), smooth * known)
 
 
 def _ratio(part: Values, whole: Values) -> Values:
