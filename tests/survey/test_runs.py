@@ -20,8 +20,10 @@ from barkwave.deploy.sliding import Sliding
 from barkwave.errors import BarkwaveError
 from barkwave.runner import surveys
 from barkwave.runner.prune import prune
+from barkwave.runner.share import share
 from barkwave.runner.studies import Studies
 from barkwave.runner.surveys import latest_season
+from barkwave.study.places import files_in
 from barkwave.survey.names import SCAN, SUM_UP
 from barkwave.survey.sample import Sampler
 
@@ -144,15 +146,16 @@ def test_recordings_that_are_gone_keep_their_results(run, decoded, capsys):
     run()
     whole, by_forest = published(Path()), table()
     Path("season").rename("unmounted")
-    run()
+    assert run() == []
     assert published(Path()) == whole
-    assert "not on disk: 2" in capsys.readouterr().err
+    assert "None of its recordings is on disk" in capsys.readouterr().err
     prune(Studies(run.params))
     run("head")
     assert table().equals(by_head)
+    assert "not on disk: 2" in capsys.readouterr().err
 
     # This model needs audio, so the archived site stays as the last model left it.
-    run(threshold=0.45)
+    run(threshold=0.45), run(threshold=0.01), run(threshold=0.45)
     last = table().query("site == 'north'")
     shutil.copytree("unmounted/south", "season/south")
     run("other")
@@ -201,11 +204,128 @@ def test_another_folder_is_another_season(run):
     assert table().equals(before)
 
 
+def sites_and_days():
+    listed = table("recordings").dropna(subset="site")
+    return sorted(zip(listed["site"], (int(each[8:10]) for each in listed["start"]), strict=True))
+
+
+def with_guano(path, timestamp):
+    text = f"GUANO|Version: 1.0\nTimestamp: {timestamp}\n ".encode()
+    path.write_bytes(path.read_bytes() + b"guan" + len(text).to_bytes(4, "little") + text)
+
+
+def test_a_renamed_site_takes_its_archived_recordings_along(run):
+    first, _, third, fourth = card("north", 1), card("north", 2), card("south", 3), card("south", 4)
+    run()
+    first.unlink(), third.unlink()
+    Path("season/north").rename("season/wood")
+    run()
+    assert sites_and_days() == [("south", 3), ("south", 4), ("wood", 1), ("wood", 2)]
+    fourth.rename(Path("season/wood", fourth.name))
+    fourth.parent.rmdir()
+    run()
+    assert sites_and_days() == [("south", 3), ("wood", 1), ("wood", 2), ("wood", 4)]
+
+    # A few files that were copied out for a trial are not the season.
+    Path("trial/wood").mkdir(parents=True)
+    shutil.copy(Path("season/wood", fourth.name), "trial/wood")
+    run(recordings="trial")
+    assert sites_and_days() == [("wood", 4)]
+
+
+def test_equal_sounds_count_for_each_site_and_day(run):
+    files = [card(site, day, seed=0) for site in ("north", "south") for day in (1, 2)]
+    run()
+    files[0].unlink(), files[2].unlink()
+    new = card("north", 3, seed=0)
+    run()
+    assert sites_and_days() == [*(("north", day) for day in (1, 2, 3)), ("south", 1), ("south", 2)]
+    new.rename(new.with_name("20270409_060000.wav"))  # Its clock was wrong.
+    run()
+    assert [day for _, day in sites_and_days()] == [1, 2, 9, 1, 2]
+
+
+@pytest.mark.parametrize("name", ["20270401_060000.wav", "take.wav"])
+def test_a_file_counts_once_with_and_without_its_metadata(run, name):
+    audio = soundscape(3, [(1, 2, "owl")])
+    path = record(Path("season/north", name), audio[:8000])
+    run()
+    with_guano(record(path, audio), "2027-04-01T06:00:01+02:00")
+    record(packed := path.with_suffix(".flac"), audio)
+    run()
+    assert list(table("recordings").dropna(subset="site")["file"]) == [str(path)]
+    path.unlink()
+    run()
+    assert list(table("recordings")["file"]) == [str(packed)]
+
+
+def test_a_file_without_the_channel_keeps_no_results(run):
+    audio = soundscape(3, [(1, 2, "owl")])
+    card("north", 1), record(Path("season/south/20270402_060000.wav"), np.c_[audio, audio])
+    run()
+    run(channel=2)
+    assert sites_and_days() == [("south", 2)]
+
+
+def test_each_teammate_has_a_home(run, monkeypatch):
+    for day, home in enumerate(["ann", "bob"], 1):
+        monkeypatch.setenv("HOME", str(Path(home).absolute()))
+        card("north", day, f"{home}/season")
+        run(recordings="~/season/")
+    assert sites_and_days() == [("north", 1), ("north", 2)]
+
+
+def test_a_file_has_one_site_however_its_folders_are_spelt(run):
+    card("a", 1), card("b", 2), card("c", 3), card("spring", 4, "data/reviews")
+    Path("sites.csv").write_text(f"path,site\n.,rest\nseason/a,A\n{Path.cwd()}/season/b,B\n")
+    run(recordings="sites.csv")
+    assert sites_and_days() == [("A", 1), ("B", 2), ("rest", 3)]
+
+
+def test_two_surveys_of_one_folder_each_keep_their_own(run, decoded):
+    archived, _ = card("north", 1), card("north", 2)
+    run()
+    params, _ = {"surveys": {"twin": run.params["surveys"]["spring"]}}, decoded.clear()
+    run_survey(params, "twin")
+    assert not decoded
+    assert run() == []
+    archived.unlink()
+    run_survey(params, "twin")
+    assert len(latest_season("twin").recordings) == 2
+
+
+def test_a_model_file_may_be_renamed_and_replaced(run, models):
+    card("north", 1)
+    run(shutil.copy(models["forest"], "mine.barkwave"))
+    first = table()
+    Path("mine.barkwave").rename("old.barkwave")
+    run(shutil.copy(models["head"], "mine.barkwave"))
+    assert not table().equals(first)
+    run("old.barkwave", forced=[SCAN])
+    assert table().equals(first)
+    assert latest_season("spring").model.header.recipe == "forest"
+
+
+def test_sharing_withdraws_outdated_results_and_keeps_archived_recordings(run):
+    archived = card("north", 1)
+    run()
+    share(Studies(run.params | {"run": ["spring"]}))
+    archived.unlink()
+    not_run = run.params | {"run": []}
+    share(Studies(not_run))
+    assert len(table("recordings")) == 1
+    card("north", 2)
+    share(Studies(not_run)), share(Studies(not_run))
+    assert not files_in(Path("results/spring"))
+    shutil.rmtree(".barkwave")
+    run()
+    assert sites_and_days() == [("north", 1), ("north", 2)]
+
+
 def test_a_wiped_card_may_reuse_a_name(run):
     def take(day):
         path = record(Path("season/north/take.wav"), soundscape(3, [(1, 2, "owl")], seed=day))
-        text = f"GUANO|Version: 1.0\nTimestamp: 2027-04-0{day}T06:00:00\n ".encode()
-        path.write_bytes(path.read_bytes() + b"guan" + len(text).to_bytes(4, "little") + text)
+        with_guano(path, f"2027-04-0{day}T06:00:00")
         run()
 
     take(1), take(2)

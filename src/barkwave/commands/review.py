@@ -67,7 +67,7 @@ def following(survey: str) -> Callable[[], "Season"]:
 
     from barkwave.runner.surveys import latest_season
     from barkwave.study.places import SHARED, STORE, files_in
-    from barkwave.survey.roll import SURVEYS
+    from barkwave.survey.names import SURVEYS
 
     seasons: list[Season] = []
 

@@ -38,9 +38,13 @@ def has_lost_files(job: str) -> bool:
     if not Path(job).exists():
         return False
     files, mark = outcome(job).get("stored"), _mark(job)
-    checked = mark.stat().st_mtime_ns if mark.exists() and parse(job)[1] != "report" else 0
+    checked = mark.stat().st_mtime_ns if mark.exists() else 0
     try:
-        newer = [file for file in files or () if (STORE / file).stat().st_mtime_ns >= checked]
+        newer = [
+            file
+            for file in files or ()
+            if (STORE / file).stat().st_mtime_ns >= checked or file.startswith("report/")
+        ]
     except OSError:
         return True
     damaged = [STORE / file for file in newer if not holds(STORE / file, file)]

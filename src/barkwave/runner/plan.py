@@ -82,7 +82,8 @@ class Plan:
         inputs = self.studies.inputs_of(job)
         is_due = has_lost_files(job)
         if study in self.studies.surveys:
-            self.studies.survey(study).place_order(job)
+            if self._executing:
+                self.studies.survey(study).place_order(job)
             is_due |= self.studies.survey(study).is_outdated(job)
         return [*inputs, self._newer_than(Path(job))] if is_due else inputs
 
@@ -181,4 +182,4 @@ class Plan:
         for study in sorted(files):
             conclude(study, files[study])
         for survey in sorted(surveys):
-            say(survey, outcome(studies.survey(survey).last)["said"])
+            say(survey, studies.survey(survey).said())

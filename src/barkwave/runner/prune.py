@@ -8,7 +8,7 @@ from barkwave.runner.lock import wait_for_project
 from barkwave.runner.outcome import adopt_shared
 from barkwave.runner.published import OURS_SHARED, originals, ours
 from barkwave.runner.studies import Studies
-from barkwave.runner.used import kept_by_surveys, left_by, used_by
+from barkwave.runner.used import kept_by, left_by, surveys_in, used_by
 from barkwave.study.places import CHECKED, JOBS, LOGS, PLANS, SHARED, STORE, UNFINISHED, files_in
 
 
@@ -16,7 +16,7 @@ def prune(studies: Studies) -> tuple[int, int]:
     """Returns how many artifacts went, and the bytes that the disk got back."""
     with wait_for_project():
         adopt_shared()
-        used = {OURS_SHARED.name, *kept_by_surveys()}
+        used = {OURS_SHARED.name}.union(*map(kept_by, surveys_in(STORE)))
         used.update(*(_used(studies, each) for each in studies.targets.keys() - studies.surveys))
         # An outdated result is told from one that a user edited by its original.
         used |= {file for _, file in originals(ours())}

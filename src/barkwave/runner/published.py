@@ -13,6 +13,7 @@ from barkwave.report.paths import is_model
 from barkwave.runner.outcome import outcome
 from barkwave.study.places import LOCAL, RESULTS, SHARED, STORE, copy
 from barkwave.survey.names import DETECTIONS
+from barkwave.survey.table_folder import remove_tables, unpack_tables
 
 #: Paths that were ever published here, and those that came with the shared artifacts.
 OURS, OURS_SHARED = LOCAL / "published", SHARED / "published"
@@ -25,8 +26,6 @@ def publish(output: str, report_job: str) -> None:
             ledger.write(f"{path}\n")
     done, name = outcome(report_job), path.split("/", 1)[-1]
     if name == DETECTIONS and "tables" in done:
-        from barkwave.survey.table_folder import unpack_tables
-
         unpack_tables(Path(output).parent, done["tables"])
     copy(STORE / done["files"][name], Path(output))
 
@@ -54,6 +53,8 @@ def withdraw(outdated: list[str]) -> None:
     for file in (RESULTS / path for path in outdated):
         if file in removed:
             file.unlink()
+            if file.name == DETECTIONS:
+                remove_tables(file.parent)
         else:
             reason = "as it is a model" if is_model(file.name) else "as it was edited"
             print(f"{file} is out of date. It stays, {reason}.", file=sys.stderr)

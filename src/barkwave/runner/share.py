@@ -15,7 +15,7 @@ from barkwave.runner.lock import wait_for_project
 from barkwave.runner.outcome import adopt_shared
 from barkwave.runner.published import OURS_SHARED, ours, withdraw
 from barkwave.runner.studies import Studies
-from barkwave.runner.used import left_by, used_by
+from barkwave.runner.used import kept_by, left_by, surveys_in, used_by
 from barkwave.study.places import LOCAL, RESULTS, SHARED, SHARED_JOBS, STORE, copy, files_in, link
 
 #: These are small enough for git, so `dvc metrics diff` reaches any commit without a pull.
@@ -31,11 +31,15 @@ def share(studies: Studies) -> int:
             if not all(map(studies.matches, studies.targets[study])):
                 raise BarkwaveError(f"results/{study} is out of date. Run `snakemake` first.")
         paths = ours().union(*(studies.targets[study] for study in studies.run))
-        needed = set[str]()
-        for study in sorted({studies.locate(path)[0] for path in paths}):
-            needed |= _settle(
+        behind = {
+            study: _settle(
                 studies, study, sorted(p for p in paths if studies.locate(p)[0] == study)
             )
+            for study in sorted({studies.locate(path)[0] for path in paths})
+        }
+        # A survey's results may be withdrawn, but not what it knows of archived recordings.
+        behind |= {name: kept_by(name) for name in surveys_in(SHARED) if not behind.get(name)}
+        needed = set[str]().union(*behind.values())
         _mirror(needed)
         with atomically(OURS_SHARED) as ledger:
             ledger.writelines(f"{p}\n".encode() for p in sorted(paths) if (RESULTS / p).exists())

@@ -103,7 +103,7 @@ class Studies:
         """The output of the job with this key."""
         self.report_job(study, ALL)
         if study in self.surveys:
-            job = next((each for each in self.survey(study).inputs if key in each), None)
+            job = self.survey(study).jobs.get(key)
         else:
             job, _ = self._note(study)["jobs"].get(key, (None, None))
         if not job:

@@ -17,9 +17,9 @@ from barkwave.corpus.verdicts import read_verdicts, verdicts_file
 from barkwave.errors import BarkwaveError, unknown
 from barkwave.runner.outcome import adopt_shared, outcome, parse
 from barkwave.study.code import code_digest, digest, installation_digest
-from barkwave.study.places import DEMOS, JOBS, ORDERS, SHARED, STORE, files_in
-from barkwave.survey.names import SCAN, SUM_UP
-from barkwave.survey.roll import SURVEYS, Entry, load_roll, unmerged
+from barkwave.study.places import DEMOS, JOBS, ORDERS, RESULTS, SHARED, STORE, files_in
+from barkwave.survey.names import PAGE, SCAN, SUM_UP, SURVEYS
+from barkwave.survey.roll import Entry, load_roll, unmerged
 from barkwave.survey.sites import Location, sites_of
 
 if TYPE_CHECKING:
@@ -36,15 +36,21 @@ class SurveyPlan:
         """`model_job` makes the model. Without one, the settings name a file."""
         self.name, self._settings = name, settings
         place = _demo(name, settings["demo"]) if settings["demo"] else settings["recordings"]
-        sites = sites_of(Path(place).expanduser(), settings["exclude"])
+        sites = sites_of(Path(place), settings["exclude"])
         listed, skipped = sites.listed()
         if not listed and not unmerged(name):
             reasons = "".join(f"\n  {path}: {reason}" for path, reason in skipped[:10])
             raise BarkwaveError(f"there are no recordings in {settings['recordings']}.{reasons}")
         model = model_job or _file_key(settings["model"])
         read_verdicts(verdicts := verdicts_file(name))  # A slip there should not wait for a scan.
-        common = {"survey": name, "model_job": model_job, "settings": settings}
-        scoring = installation_digest(), model, settings["overlap"], settings["channel"]
+        made_with = installation_digest(), model
+        common = {
+            "survey": name,
+            "settings": settings,
+            "model_job": model_job,
+            "made_with": made_with,
+        }
+        scoring = name, made_with, settings["model"], settings["overlap"], settings["channel"]
         #: Each job's output, and the outputs that it waits for.
         self.inputs: dict[str, list[str]] = {}
         self._orders: dict[str, dict[str, Any]] = {}
@@ -52,15 +58,19 @@ class SurveyPlan:
             job = self._path(SCAN, "part", digest(scoring, part))
             self.inputs[job] = list(filter(None, [model_job]))
             self._orders[job] = common | {"recordings": part}
-        scans, places = list(self.inputs), list(map(os.path.abspath, sites.sources))
-        judged = digest_of(verdicts) if verdicts.exists() else ""
-        key = digest(scoring, settings, scans, sites, places, skipped, judged)
-        self.last = self._path(SUM_UP, "all", key)
+        self._scans = scans = list(self.inputs)
+        basis = digest(scoring, settings, sites, digest_of(verdicts) if verdicts.exists() else "")
+        key = digest(basis, scans, list(map(os.path.abspath, sites.sources)), skipped)
+        self.last = (not listed and self._latest_on(basis)) or self._path(SUM_UP, "all", key)
         self.inputs[self.last] = [*scans, *filter(None, [model_job])]
         self._orders[self.last] = common | {"scans": scans, "sites": sites, "skipped": skipped}
+        self._orders[self.last]["basis"] = basis
+        #: Each job's output, by its key.
+        self.jobs = {parse(job)[3]: job for job in self.inputs}
 
     def place_order(self, job: str) -> None:
-        if not (file := ORDERS / f"{parse(job)[3]}.json").exists():
+        """A part's key covers all that its job needs of the order, so that one is written once."""
+        if not (file := ORDERS / f"{parse(job)[3]}.json").exists() or job == self.last:
             order = dict(self._orders[job])
             if part := order.get("recordings"):
                 known = (self._known.get((where.path, *stamp)) for where, stamp in part)
@@ -69,11 +79,18 @@ class SurveyPlan:
                 written.write(json.dumps(order).encode())
 
     def is_outdated(self, job: str) -> bool:
-        """Whether a finished job met a fault that may pass, or `dvc pull` has brought a roll."""
+        """Whether a finished job met a fault that may pass, or the survey has moved on since."""
         done = outcome(job)
-        if job == self.last:
-            return bool(done) and [done.get("roll")] != unmerged(self.name)
-        return bool(done.get("retry"))
+        if job != self.last or not done:
+            return bool(done.get("retry"))
+        return [done["roll"]] != unmerged(self.name) or self._scans not in ([], done["scans"])
+
+    def said(self) -> list[str]:
+        """The last lines of a run."""
+        done = outcome(self.last)
+        is_away = done["scans"] and not self._scans
+        away = ["None of its recordings is on disk, so the results stay as they were."]
+        return [*done["said"], *(away if is_away else []), f"See {RESULTS / self.name / PAGE}"]
 
     def threads(self, job: str, cores: int) -> int:
         """A few parts each take all cores in turn. Many take one each, and start fewer workers."""
@@ -90,6 +107,14 @@ class SurveyPlan:
         rolls = map(load_roll, unmerged(self.name))
         return {(each.path, *each.stamp): each for roll in rolls for each in roll.entries}
 
+    def _latest_on(self, basis: str) -> str | None:
+        """With no recording on disk, the last run's results hold while the rest is the same."""
+        rolls = unmerged(self.name)
+        for job in sorted((JOBS / self.name / SUM_UP).glob("*.json")):
+            if (done := outcome(job)).get("basis") == basis and [done["roll"]] == rolls:
+                return str(job)
+        return None
+
     def _path(self, rule: str, title: str, key: str) -> str:
         return f"{JOBS}/{self.name}/{rule}/{title}.{key}.json"
 
@@ -102,7 +127,7 @@ def latest_season(name: str) -> "Season":
         adopt_shared()
     known = sorted(path.name for path in (STORE / SURVEYS).glob("*"))
     for roll in map(load_roll, unmerged(name) if name in known else ()):
-        if roll.absorbed:  # Any other is from a run that was cut short.
+        if roll.is_finished:
             return Season(name, roll)
     if not Path("params.yaml").exists():
         raise BarkwaveError("There is no params.yaml here. Run this in a project's folder.")
@@ -147,6 +172,6 @@ def _work(listed: Sequence[Listed]) -> float:
 
 
 def _file_key(model: str) -> str:
-    if not (path := Path(model).expanduser()).is_file():
+    if not (path := Path(os.path.expanduser(model))).is_file():  # noqa: PTH111 (`~name` may be no user)
         raise BarkwaveError(f"there is no model file {model}. Name one, or a study/recipe.")
     return digest_of(path)

@@ -8,9 +8,9 @@ from barkwave.report.paths import ALL
 from barkwave.runner.outcome import outcome, upstream
 from barkwave.runner.studies import Studies
 from barkwave.study.artifact import Stage, closure
-from barkwave.study.places import JOBS, STORE, files_in
+from barkwave.study.places import JOBS, files_in
 from barkwave.study.stored import stored_files
-from barkwave.survey.names import SUM_UP
+from barkwave.survey.names import SUM_UP, SURVEYS
 
 
 def used_by(studies: Studies, study: str, paths: Iterable[str]) -> set[str]:
@@ -32,18 +32,21 @@ def used_by(studies: Studies, study: str, paths: Iterable[str]) -> set[str]:
     return files
 
 
-def kept_by_surveys() -> set[str]:
-    """What any survey last knew, in params.yaml or not: an archived recording cannot be redone."""
-    from barkwave.survey.roll import SURVEYS, load_roll, unmerged
+def surveys_in(store: Path) -> list[str]:
+    """Those that have rolls there, whether or not they are still in params.yaml."""
+    return sorted(path.name for path in (store / SURVEYS).glob("*"))
 
-    files = set[str]()
-    for survey in (path.name for path in (STORE / SURVEYS).glob("*")):
-        rolls = unmerged(survey)
-        files.update(rolls, *(load_roll(each).files() for each in rolls))
-        for job in (JOBS / survey / SUM_UP).glob("*.json"):
-            if (done := outcome(job)).get("roll") in rolls:
-                jobs = (Path(each).relative_to(JOBS).as_posix() for each in [job, *done["scans"]])
-                files |= _listed(JOBS, jobs)
+
+def kept_by(survey: str) -> set[str]:
+    """What a survey last knew, current or not: an archived recording cannot be scanned again."""
+    from barkwave.survey.roll import load_roll, unmerged
+
+    rolls = unmerged(survey)
+    files = {*rolls}.union(*(load_roll(each).files() for each in rolls))
+    for job in (JOBS / survey / SUM_UP).glob("*.json"):
+        if (done := outcome(job)).get("roll") in rolls:
+            jobs = (Path(each).relative_to(JOBS).as_posix() for each in [job, *done["scans"]])
+            files |= _listed(JOBS, jobs)
     return files
 
 

@@ -12,10 +12,10 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from barkwave.core.files import atomically
+from barkwave.core.files import atomically, digest_of
 from barkwave.errors import BarkwaveError
 from barkwave.runner.outcome import mark_as_checked, outcome, parse, upstream
-from barkwave.study.code import edited, source_digests
+from barkwave.study.code import edited, installation_digest, source_digests
 from barkwave.study.places import ORDERS, RUN, STORE, UNFINISHED
 from barkwave.survey.names import SCAN, SUM_UP
 
@@ -104,9 +104,13 @@ def run_order(output: str, threads: int) -> None:
     survey, rule, _, key = parse(output)
     _entitle(f"{survey}: {rule}")
     order = json.loads((ORDERS / f"{key}.json").read_bytes())
-    model = str(Path(order["settings"]["model"]).expanduser())
+    code, model_key = order["made_with"]
     if order["model_job"]:
         model = str(STORE / next(iter(outcome(order["model_job"])["files"].values())))
+    elif digest_of(Path(model := os.path.expanduser(order["settings"]["model"]))) != model_key:  # noqa: PTH111
+        raise BarkwaveError(f"{model} changed after the run began. Run again.")
+    if code != installation_digest():
+        raise BarkwaveError("the code changed after the run began. Run again.")
     if rule == SCAN:
         again = bool({output, rule} & {*json.loads(RUN.read_bytes())["forced"]})
         _finish(output, scan_part(order, model, UNFINISHED / key, threads, again))

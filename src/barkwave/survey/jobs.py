@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -11,11 +12,10 @@ from barkwave.corpus.recording import Skipped
 from barkwave.deploy.scoring import Scoring
 from barkwave.errors import BarkwaveError, about
 from barkwave.study.params import Survey
-from barkwave.study.places import RESULTS
 from barkwave.study.schema import validated
 from barkwave.survey.layers import Layer
-from barkwave.survey.names import PAGE
-from barkwave.survey.roll import Entry, Roll, load_roll, merged, unmerged, without_copies
+from barkwave.survey.merging import merged, without_copies
+from barkwave.survey.roll import Entry, Roll, audio_of, load_roll, unmerged
 from barkwave.survey.sites import Location, Sites
 
 PROGRESS_SECONDS = 60
@@ -43,7 +43,7 @@ def scan_part(order: Order, model: str, scratch: Path, cores: int, again: bool) 
         "stored": sorted({name, *roll.files()}),
         "roll": name,
         "failed": failed,
-        "retry": any(each.reason.startswith(PASSING_FAULTS) for each in failed),
+        "retry": any(map(_may_pass, failed)),
     }
 
 
@@ -53,40 +53,56 @@ def sum_up(order: Order, model: str, scans: Sequence[Mapping[str, Any]]) -> dict
     from barkwave.survey.season import Season
 
     name, started = order["survey"], time.monotonic()
-    parts = [load_roll(each["roll"]) for each in scans]
-    present = [entry for part in parts for entry in part.entries]
-    earlier = {each: load_roll(each) for each in unmerged(name)}
-    entries, copies = without_copies(merged(present, earlier.values(), Sites(*order["sites"])))
-    if not (counted := [each for each in entries if each.site]):
-        failed = [*order["skipped"], *(each for scan in scans for each in scan["failed"])]
-        reasons = "".join(f"\n  {path}: {reason}" for path, reason in failed[:10])
-        raise BarkwaveError(f"no recording could be scanned.{reasons}")
-    roll = _rescored(entries, [*parts, *earlier.values()], len(parts), order, model)
-    season, on_disk = Season(name, roll, check=True), {e.path: e.digest for e in present}
-    if any(on_disk.get(each.path) == each.digest for each in season.lost):
-        raise BarkwaveError("some stored scores were damaged. Run again to make them anew.")
-
+    parts = {each["roll"]: load_roll(each["roll"]) for each in scans}
+    earlier = {each: parts.get(each) or load_roll(each) for each in unmerged(name)}
+    present = [entry for part in parts.values() for entry in part.entries]
+    entries = merged(present, earlier.values(), Sites(*order["sites"]))
+    entries, copies = without_copies(_with_channel(entries, order["settings"]["channel"]))
+    counted = [each for each in entries if each.site]
     archived = {path for each in counted for path in (each.path, each.source)}
     skipped = [Skipped(*each) for each in order["skipped"] if each[0] not in archived]
     skipped += [Skipped(*each) for scan in scans for each in scan["failed"]]
+    if not counted:
+        reasons = "".join(f"\n  {path}: {reason}" for path, reason in skipped[:10])
+        raise BarkwaveError(f"no recording could be scanned.{reasons}")
+
+    roll = _rescored(entries, list(parts.values()), list(earlier.values()), order, model)
+    season, on_disk = Season(name, roll, check=True), {e.path: e.digest for e in present}
+    if any(on_disk.get(each.path) == each.digest for each in season.lost):
+        raise BarkwaveError("some stored scores were damaged. Run again to make them anew.")
     skipped += [Skipped(each.path, "its stored scores are damaged or gone") for each in season.lost]
     with about(f"surveys.{name}"):
-        outcome = Results(season, _settings(order), sorted(skipped + copies)).store()
+        results = Results(season, _settings(order), sorted(skipped + copies))
+        outcome = results.store()
     if away := sum(on_disk.get(each.path) != each.digest for each in counted):
         outcome["said"].append(f"Recordings that keep their results, though not on disk: {away:,}.")
-    outcome["said"].append(f"See {RESULTS / name / PAGE}")
+    roll.scans[season.key] = season.scan._replace(thresholds=results.in_force)
     outcome["roll"] = _saved(roll, name, earlier)
     outcome["stored"] = sorted({*outcome["stored"], outcome["roll"], *roll.files()})
     log.info("%d recordings in %.2f s", len(counted), time.monotonic() - started)
-    return outcome | {"scans": order["scans"]}
+    return outcome | {"scans": order["scans"], "basis": order["basis"]}
+
+
+def _may_pass(failure: Skipped) -> bool:
+    """A decoder may take a disk that was pulled out for a broken file."""
+    return failure.reason.startswith(PASSING_FAULTS) or not os.access(failure.path, os.R_OK)
+
+
+def _with_channel(entries: list[Entry], channel: int | str) -> list[Entry]:
+    """A recording that lacks the channel does not count with the results of another."""
+    if isinstance(channel, str):
+        return entries
+    return [e if audio_of(e).channels >= channel else e._replace(site="") for e in entries]
 
 
 def _rescored(
-    entries: list[Entry], rolls: Sequence[Roll], parts: int, order: Order, model: str
+    entries: list[Entry], parts: list[Roll], earlier: list[Roll], order: Order, model: str
 ) -> Roll:
     """Archived recordings get this model's scores, if its members' values are stored for them."""
-    known = {key: scan for roll in reversed(rolls) for key, scan in roll.scans.items()}
-    key = next(iter(rolls[0].scans)) if parts else None
+    # The newest finished roll knows best what thresholds an earlier model had.
+    rolls = [*sorted(earlier[::-1], key=lambda each: each.is_finished), *parts]
+    known = {key: scan for roll in rolls for key, scan in roll.scans.items()}
+    key = next(iter(parts[0].scans)) if parts else None
     scores = Layer(key) if key else ()
     if behind := [e for e in entries if e.site and (e.scan != key or e.digest not in scores)]:
         from barkwave.survey.scoring import Surveyor
@@ -100,12 +116,13 @@ def _rescored(
 
 
 def _saved(roll: Roll, survey: str, earlier: Mapping[str, Roll]) -> str:
-    """A change of threshold leaves the roll as it was, and then stores no other."""
-    for name, last in earlier.items():
+    """A run that leaves the roll as it was stores no other."""
+    if len(earlier) == 1:
+        ((name, last),) = earlier.items()
         is_same = last.entries == roll.entries and json.dumps(last.scans) == json.dumps(roll.scans)
-        if is_same and last.absorbed and len(earlier) == 1:
+        if is_same and last.is_finished:
             return name
-        roll.absorbed = sorted({*roll.absorbed, name, *last.absorbed})
+    roll.absorbed = sorted({*earlier}.union(*(each.absorbed for each in earlier.values())))
     return roll.save(survey)
 
 

@@ -1,6 +1,8 @@
 """What a survey's rules and files are called. Every run imports this, so it stays light."""
 
 SCAN, SUM_UP = "scan_recordings", "sum_up_survey"
+#: The store's folder of rolls, with a subfolder for each survey.
+SURVEYS = "surveys"
 DETECTIONS, RECORDINGS, PAGE = "detections.csv", "recordings.csv", "report.html"
 FILES = (DETECTIONS, "history.csv", RECORDINGS, "thresholds.csv", "precision.csv", PAGE)
 #: Tables for other programs come along with the detections. This lists those that were written.

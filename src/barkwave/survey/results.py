@@ -33,6 +33,10 @@ class Results:
         self._notes = [*self._thresholds.notes, *_about_earlier_models(season)]
         self._detections = 0
 
+    @property
+    def in_force(self) -> dict[str, float]:
+        return self._thresholds.in_force
+
     def store(self) -> dict[str, Any]:
         """Returns what a job's output says of these files."""
         thresholds, examples = self._thresholds, Examples()
@@ -47,7 +51,7 @@ class Results:
             self._write("precision.csv", thresholds.curves())
             self._files[PAGE].file.write(self._page(examples))
         files = {name: shelved.name for name, shelved in self._files.items()}
-        stored = [*files.values(), *thresholds.stored, *examples.used]
+        stored = [*files.values(), *examples.used]
         return {
             "stored": stored,
             "tables": files.pop(ARCHIVE),
@@ -115,6 +119,6 @@ def _about_earlier_models(season: Season) -> list[str]:
     counts = Counter(each.scan.model_id for each in season.counted if each.entry.scan != season.key)
     return [
         f"Recordings that are not on disk keep the results of the earlier model {model}, "
-        f"since this one needs their audio: {count:,}."
+        f"since this scan needs their audio: {count:,}."
         for model, count in counts.items()
     ]

@@ -1,27 +1,24 @@
 """Every recording that a survey has scanned, whether or not it is still on a disk.
 
-Each job adds a roll, and the last job of a run merges all rolls into one. So two teammates' rolls
-join, and neither forgets a recording that only the other has had.
+Each job adds a roll, and the last job of a run merges all rolls into one (see `merging`). So two
+teammates' rolls join, and neither forgets a recording that only the other has had.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from posixpath import splitext
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
 from barkwave.audio.read import Audio
-from barkwave.corpus.recording import Skipped
 from barkwave.study.places import STORE
 from barkwave.survey.layers import Layer
+from barkwave.survey.names import SURVEYS
 from barkwave.survey.shelf import is_whole, shelved_in, shelving
-from barkwave.survey.sites import Location, Sites
+from barkwave.survey.sites import Location
 
-#: The store's folder of rolls, with a subfolder for each survey.
-SURVEYS = "surveys"
 AUDIO = TypeAdapter(Audio)
 
 
@@ -39,6 +36,8 @@ class Entry(NamedTuple):
     reader: str
     #: The key of its latest scores, among the roll's `scans`.
     scan: str
+    #: What `~` stood for, where it was scanned.
+    home: str = ""
 
     @property
     def location(self) -> Location:
@@ -65,6 +64,8 @@ class Scan(NamedTuple):
     sketches: str | None
     #: The member that has the embeddings, and their first column.
     embedding: Sequence[int] | None
+    #: Those last in force. An archived recording keeps them if a later model cannot score it.
+    thresholds: dict[str, float] | None = None
 
     @property
     def model_id(self) -> str:
@@ -79,6 +80,11 @@ class Roll:
     scans: dict[str, Scan]
     #: The stored rolls that were merged into this one, at any time.
     absorbed: list[str] = field(default_factory=list)
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether a run's last job made it. Any other is from one part."""
+        return bool(self.absorbed)
 
     def save(self, survey: str) -> str:
         with shelving(_folder(survey), "roll", ".jsonl") as shelved:
@@ -112,54 +118,6 @@ def unmerged(survey: str) -> list[str]:
                 absorbed.update(json.loads(next(file)))
             found.append(name)
     return [name for name in found if name not in absorbed]
-
-
-def merged(present: Sequence[Entry], rolls: Iterable[Roll], sites: Sites) -> list[Entry]:
-    """The recordings on disk, and the rolls' others, unless one has taken their place.
-
-    That is the same sound at a new path, or another file of the same name and clock time, such as
-    a repaired or compressed one. A wiped card's next recording has another time.
-    """
-    entries = list(present)
-    for roll in rolls:
-        before = {(each.path, each.digest) for each in roll.entries}
-        arrived = [each for each in entries if (each.path, each.digest) not in before]
-        moves, moved = _moves(roll.entries, arrived), {each.digest for each in arrived}
-        taken = set(map(_slot, entries))
-        for entry in roll.entries:
-            if entry.source in moves and not sites.locate(entry.path):
-                entry = entry._replace(path=f"{moves[entry.source]}/{entry.location.within}")
-            if entry.digest not in moved and _slot(entry) not in taken:
-                location = sites.locate(entry.path)
-                entries.append(entry.at(location) if location else entry._replace(site=""))
-    return sorted(entries)
-
-
-def without_copies(entries: Iterable[Entry]) -> tuple[list[Entry], list[Skipped]]:
-    """A site counts a recording once, though a card was copied twice or into two formats."""
-    first: dict[tuple[Any, ...], str] = {}
-    counted, copies = [], []
-    for entry in entries:
-        same_bytes = entry.site, entry.digest, entry.start
-        keys = same_bytes, (_slot(entry), entry.start or entry.frames)
-        if entry.site and (original := next(filter(None, map(first.get, keys)), None)):
-            copies.append(Skipped(entry.path, f"a copy of {original}"))
-            entry = entry._replace(site="")
-        elif entry.site:
-            first |= dict.fromkeys(keys, entry.path)
-        counted.append(entry)
-    return counted, copies
-
-
-def _moves(before: Sequence[Entry], arrived: Sequence[Entry]) -> dict[str, str]:
-    """A folder has moved if one of its recordings lies at the same place within another."""
-    now = {(each.location.within, each.digest): each.source for each in arrived if each.site}
-    pairs = ((each.source, now.get((each.location.within, each.digest))) for each in before)
-    return {old: new for old, new in pairs if new and new != old}
-
-
-def _slot(entry: Entry) -> tuple[str, str]:
-    return splitext(entry.path)[0], entry.start
 
 
 def _folder(survey: str) -> str:

@@ -91,13 +91,8 @@ class Surveyor:
                 for key, entry in ready.items():
                     if again or key not in self._sketches:
                         batches = self._batches(entry, [self._kept[member]])
-                        add(
-                            key,
-                            (
-                                sketch(each.reshape(-1, each.shape[2])[:, column:])
-                                for (each,) in batches
-                            ),
-                        )
+                        rows = (each.reshape(-1, each.shape[2]) for (each,) in batches)
+                        add(key, (sketch(each[:, column:]) for each in rows))
 
     def _keep(self, scores: Scores, adds: Sequence[Add]) -> None:
         first = 0
@@ -138,4 +133,7 @@ def _entry(location: Location, opened: Opened, reader: str, scan: str) -> Entry:
     audio = opened.audio
     start = audio.start.isoformat() if audio.start else ""
     text = AUDIO.dump_json(replace(audio, path=Path())).decode()
-    return Entry(*location, opened.digest, start, audio.frames, opened.stamp, text, reader, scan)
+    home = str(Path.home())
+    return Entry(
+        *location, opened.digest, start, audio.frames, opened.stamp, text, reader, scan, home
+    )

@@ -32,17 +32,29 @@ def unpack_tables(folder: Path, stored: str) -> None:
         either = {name: written.get(name, []) + wanted.get(name, []) for name in written | wanted}
         _list(folder, "", either)
         for name, checksums in either.items():
-            path = folder / name
-            found = _checksum(path) if path.is_file() and path.stat().st_size else None
-            if found is not None and found not in checksums:
+            found = _checksum(path := folder / name)
+            if found not in (None, *checksums):
                 if wanted.get(name) != written.get(name):
-                    print(f"{path} is out of date. It stays, as it was edited.", file=sys.stderr)
+                    _leave(path)
             elif name not in wanted:
                 _remove(path, folder)
             elif [found] != wanted[name]:
                 with archive.open(name) as table, atomically(path, durable=False) as file:
                     shutil.copyfileobj(table, file)
     _list(folder, stored, wanted)
+
+
+def remove_tables(folder: Path) -> None:
+    for name, checksums in _listed(folder)["checksums"].items():
+        if _checksum(folder / name) in (None, *checksums):
+            _remove(folder / name, folder)
+        else:
+            _leave(folder / name)
+    (folder / TABLE_LIST).unlink(missing_ok=True)
+
+
+def _leave(path: Path) -> None:
+    print(f"{path} is out of date. It stays, as it was edited.", file=sys.stderr)
 
 
 def _listed(folder: Path) -> dict[str, Any]:
@@ -59,7 +71,10 @@ def _list(folder: Path, stored: str, checksums: dict[str, list[int]]) -> None:
         file.write(json.dumps({"from": stored, "checksums": checksums}).encode())
 
 
-def _checksum(path: Path) -> int:
+def _checksum(path: Path) -> int | None:
+    """None if there is no table. A power cut may leave an empty file in its place."""
+    if not (path.is_file() and path.stat().st_size):
+        return None
     checksum = 0
     with path.open("rb") as file:
         while block := file.read(1 << 20):

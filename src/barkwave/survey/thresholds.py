@@ -1,6 +1,5 @@
 """The threshold that a survey uses for each label, and where it came from."""
 
-import json
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -10,11 +9,8 @@ from barkwave.deploy.choice import Names, choose, for_precision
 from barkwave.deploy.header import Header
 from barkwave.deploy.tables import csv_line
 from barkwave.study.params import Survey
-from barkwave.study.places import STORE
 from barkwave.survey.precision import Point, measure
-from barkwave.survey.roll import SURVEYS
 from barkwave.survey.season import Season, Surveyed
-from barkwave.survey.shelf import is_whole, shelve, shelved_in
 
 #: The precision that verdicts set a threshold for, unless the survey asks for another.
 USUAL_PRECISION = 0.9
@@ -45,12 +41,11 @@ class Thresholds:
             label: Chosen(value, "given") if label in given else self._unless_given(label, own)
             for label, value in choice.thresholds.items()
         }
-        self.in_force = {label: value for label, (value, _) in self._chosen.items() if value}
+        self.in_force = {
+            label: value for label, (value, _) in self._chosen.items() if value is not None
+        }
         self.notes = [*choice.caveats, *self._shortfalls()]
         self._by_scan = {season.key: self.in_force}
-        content = json.dumps(self.in_force).encode()
-        #: Files that keep them for when a later model cannot score an archived recording.
-        self.stored = [shelve(self._folder(season.key), "thresholds", ".json", content)]
 
     @property
     def labels(self) -> list[str]:
@@ -61,8 +56,10 @@ class Thresholds:
     def for_scores_of(self, recording: Surveyed) -> dict[str, float]:
         """An earlier model's scores keep the thresholds that they last had, unless one is given."""
         if (key := recording.entry.scan) not in self._by_scan:
-            last, labels = self._last(key, recording.header), recording.header.labels
-            last |= {n: v for n, (v, source) in self._chosen.items() if v and source == "given"}
+            labels, last = recording.header.labels, recording.scan.thresholds
+            if last is None:  # Its run was cut short.
+                last = dict(zip(labels, recording.header.thresholds, strict=True))
+            last = last | {n: v for n, (v, by) in self._chosen.items() if v and by == "given"}
             asked = self._chosen if self._settings.labels else labels
             self._by_scan[key] = {n: v for n, v in last.items() if n in asked and n in labels}
         return self._by_scan[key]
@@ -98,15 +95,6 @@ class Thresholds:
                 f"This model holds no thresholds for a precision of {wanted}, so a label keeps its "
                 f"usual one until it is measured with `barkwave review {season.name}`."
             )
-
-    def _last(self, scan: str, header: Header) -> dict[str, float]:
-        for name in filter(is_whole, reversed(shelved_in(self._folder(scan), ".json"))):
-            self.stored.append(name)
-            return dict(json.loads((STORE / name).read_bytes()))
-        return dict(zip(header.labels, header.thresholds, strict=True))
-
-    def _folder(self, scan: str) -> str:
-        return f"{SURVEYS}/{self._season.name}/{scan}"
 
 
 def _given_labels(header: Header, settings: Survey) -> set[str]:
