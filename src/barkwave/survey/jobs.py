@@ -100,8 +100,8 @@ def _rescored(
 ) -> Roll:
     """Archived recordings get this model's scores, if its members' values are stored for them."""
     # The newest finished roll knows best what thresholds an earlier model had.
-    rolls = [*sorted(earlier[::-1], key=lambda each: each.is_finished), *parts]
-    known = {key: scan for roll in rolls for key, scan in roll.scans.items()}
+    rolls = [*parts, *sorted(earlier, key=lambda each: not each.is_finished)]
+    known = {key: scan for roll in reversed(rolls) for key, scan in roll.scans.items()}
     key = next(iter(parts[0].scans)) if parts else None
     scores = Layer(key) if key else ()
     if behind := [e for e in entries if e.site and (e.scan != key or e.digest not in scores)]:
