@@ -16,6 +16,7 @@ from references.seasons import run_survey
 from barkwave.audio.read import Audio
 from barkwave.corpus.verdicts import Verdict, add_verdict, verdicts_file
 from barkwave.deploy import scan
+from barkwave.deploy.model import load_model
 from barkwave.deploy.sliding import Sliding
 from barkwave.errors import BarkwaveError
 from barkwave.runner import surveys
@@ -102,6 +103,14 @@ def test_a_survey_finds_what_a_scan_finds(run, models, model):
         assert own == Path("scanned", name.removeprefix("raven/")).read_text()
     assert table("history")["detections"].sum() == len(found)
     assert len(latest_season("spring").embeddings) == 2 * 19 + 2 * 15
+
+
+@pytest.mark.parametrize("name", ["forest", "logistic", "masked-knn"])
+def test_features_with_bands_frames_or_a_mask_can_be_kept(name):
+    model = load_model(Path(__file__).parents[1] / f"deploy/format1/{name}.barkwave")
+    clips = np.random.default_rng(0).standard_normal((3, model.header.clips.length), np.float32)
+    assert len(model.header.members[0].input_shape) > 1
+    assert np.array_equal(model.presence_from([model.kept(0, clips)]), model.presence(clips))
 
 
 def test_only_what_is_new_is_decoded(run, decoded, monkeypatch):

@@ -99,7 +99,7 @@ class Model:
         classifier, pieces = self._members[number].classifier, []
         for rows in self._features(number, clips):
             if self._keeps_features(number):
-                pieces.append(rows.reshape(len(rows), -1))
+                pieces.append(rows)
             elif self._embeds(number):
                 pieces.append(np.hstack(classifier.described(rows)))
             else:
@@ -130,10 +130,9 @@ class Model:
     def presence_from(self, kept: Sequence[Floats]) -> Floats:
         """`presence`, from each member's `kept` values."""
         scores = []
-        for number, (member, values) in enumerate(zip(self.header.members, kept, strict=True)):
+        for number, (member, values) in enumerate(zip(self._members, kept, strict=True)):
             if self._keeps_features(number):
-                rows = values.reshape(-1, *member.input_shape)
-                values = self._members[number].classifier.presence(rows)
+                values = member.classifier.presence(values)
             scores.append(np.asarray(values[:, : len(self.header.classes)], np.float32))
         return blend(scores, self._weights, presence=True)
 
