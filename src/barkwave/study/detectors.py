@@ -67,12 +67,15 @@ class Detectors(Training):
         self._require_each_label(training)
 
         truths = [*self._truths(training), *self._truths_of(*self._more_shards(recipe, training))]
-        truths += self._truths_of(self._judged_shards, self._judged(side))
         examples = [
             (audio, truth)
             for shard, truth in truths
             for audio in self._copies(recipe, shard, unheard)
         ]
+        # A judged span has its site's noise already. More would drown a faint call, and the model
+        # would learn to name the noise.
+        for shard, truth in self._truths_of(self._judged_shards, self._judged(side)):
+            examples.append((self._signals.clean(shard), truth))
         for part in parts:
             audio, rows = self.noise_alone(part, self._noise_windows)
             truth = artifact(
