@@ -18,6 +18,9 @@ from barkwave.corpus.recording import BACKGROUND, Event, Recording, Skipped
 from barkwave.corpus.spelling import commonest_spellings, some
 from barkwave.corpus.verdicts import Verdict, holds_verdicts, read_verdicts, settled
 
+#: How a label that is left out is named among the skipped files.
+LEFT_OUT_LABEL = "the verdicts on "
+
 
 class Span(NamedTuple):
     """Some judged sound, and the labels that are in it and that are not."""
@@ -137,7 +140,7 @@ class Reviews:
                     f"a new label needs yes verdicts in {least_groups} recordings or more, to be "
                     f"both trained and tested, and it has them in {counts[label]}. Review more"
                 )
-                self.skipped.append(Skipped(f"the verdicts on {label!r}", reason))
+                self.skipped.append(Skipped(f"{LEFT_OUT_LABEL}{label!r}", reason))
         labels, lessons = known | new, Lessons([], [], notes)
         for each in spans:
             span = each._replace(yes=each.yes & {*labels, BACKGROUND}, no=each.no & labels)

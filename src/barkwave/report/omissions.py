@@ -8,6 +8,7 @@ import pandas as pd
 
 from barkwave.corpus.presence import Labelling
 from barkwave.corpus.recording import BACKGROUND, SEPARATOR
+from barkwave.corpus.reviews import LEFT_OUT_LABEL
 from barkwave.corpus.windows import Framing, label_windows, not_taken
 
 MOST_NAMED = 8
@@ -20,15 +21,19 @@ def omissions(
     are_chosen: bool,
     tested_folds: int,
     annotated: Sequence[tuple[Labelling, float]],
+    judged: Collection[str],
     background: int,
     framing: Framing,
 ) -> list[str]:
-    """`labels`, `annotated` (with their seconds) and the count of `background` are the corpus's."""
-    said = []
-    if len(skipped):
-        said.append(
-            f"{_count(skipped['path'].nunique(), 'file')}, in whole or in part: see Skipped files"
-        )
+    """`labels`, `annotated` (with their seconds) and the count of `background` are the corpus's.
+
+    So are the paths of the `judged` spans.
+    """
+    paths = skipped["path"].unique().tolist()
+    unlearned = [path for path in paths if path.startswith(LEFT_OUT_LABEL)]
+    said = [f"{each}: see Skipped files" for each in unlearned]
+    if files := len(paths) - len(unlearned):
+        said.append(f"{_count(files, 'file')}, in whole or in part: see Skipped files")
     if are_chosen:
         said.append("every class that the study's `labels` does not list")
     is_tested = table["fold"] < tested_folds
@@ -36,7 +41,7 @@ def omissions(
     if untested := sorted(set(labels) - heard):
         more = f" and {len(untested) - MOST_NAMED} more" * (len(untested) > MOST_NAMED)
         said.append(f"the classes with no test clip: {', '.join(untested[:MOST_NAMED])}{more}")
-    if unknown := int((table["label"][is_tested] == "").sum()):
+    if unknown := int((table["label"][is_tested & ~table["path"].isin(judged)] == "").sum()):
         said.append(
             f"{_count(unknown, 'window')} with an unlabelled sound or a sliver of a call, "
             "for the labels that are in doubt there"

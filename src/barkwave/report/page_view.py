@@ -86,6 +86,7 @@ def _omissions(graph: Graph) -> Artifact:
         are_chosen=bool(graph.study.labels),
         tested_folds=len(graph.folds),
         annotated=tuple((Labelling.of(each), each.sound.seconds) for each in annotated),
+        judged=tuple(each.path for each in sources.recordings if each.absent is not None),
         background=len(sources.background),
         framing=graph.framing,
     )
