@@ -2,6 +2,7 @@
 
 import csv
 import multiprocessing
+import resource
 from datetime import UTC, datetime, timedelta
 from itertools import permutations
 from pathlib import Path
@@ -12,14 +13,16 @@ import soundfile
 from projects import call
 
 from barkwave.audio.read import open_audio, read
+from barkwave.corpus import verdicts
 from barkwave.corpus.check import Tally, check
+from barkwave.corpus.open import open_corpus
 from barkwave.corpus.verdicts import (
+    Ledger,
     Verdict,
     add_verdict,
     read_verdicts,
     settled,
     verdicts_file,
-    withdraw_verdict,
 )
 from barkwave.errors import BarkwaveError
 
@@ -65,9 +68,9 @@ def test_a_file_that_a_spreadsheet_saved_reads_and_takes_rows_in_its_own_form(au
     add_verdict(FILE, OWL, audio)
     assert read_verdicts(FILE) == [*typed, OWL]
     assert b"7;8\r\n;yes;owl;../a.wav;3,1250;4;mix;" in FILE.read_bytes()
-    withdraw_verdict(FILE, typed[0])
+    Ledger(FILE).withdraw(typed[0])
     assert read_verdicts(FILE) == [typed[1], OWL] and b'"two\r\nlines"' in FILE.read_bytes()
-    withdraw_verdict(FILE, typed[1])
+    Ledger(FILE).withdraw(typed[1])
     assert read_verdicts(FILE) == [OWL] and b"to do" in FILE.read_bytes()
 
 
@@ -111,7 +114,7 @@ def test_undo_restores_the_earlier_verdict_and_removes_an_unused_excerpt(audio):
         add_verdict(FILE, each, audio)
     for each, left in zip(given[::-1], ([given[1]], [OWL], []), strict=True):
         assert len(list(FILE.with_suffix("").iterdir())) == 1
-        withdraw_verdict(FILE, each)
+        Ledger(FILE).withdraw(each)
         assert read_verdicts(FILE) == left
     assert not list(FILE.with_suffix("").iterdir())
 
@@ -140,7 +143,7 @@ def review(audio, label):
     for number in range(10):
         add_verdict(FILE, later(number, label=f"{label} {number}"), audio)
         add_verdict(FILE, slip := later(99, label=label), audio)
-        withdraw_verdict(FILE, slip)
+        Ledger(FILE).withdraw(slip)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -152,6 +155,49 @@ def test_processes_that_add_and_undo_at_once_lose_nothing(audio):
     for each in listeners:
         each.join()
     assert len(read_verdicts(FILE)) == 30
+
+
+def test_a_ledger_reads_again_only_what_another_has_changed(audio, monkeypatch):
+    FILE.parent.mkdir()
+    FILE.write_bytes(b'path;start_s;end_s;label;verdict;notes\r\n../a.wav;1,5;2;fox;n;"a\r\nb"')
+    ledger, random, reads, rows = Ledger(FILE), np.random.default_rng(0), [], verdicts._rows
+    ledger.add(OWL, audio)
+    monkeypatch.setattr(verdicts, "_rows", lambda *given: reads.append(1) or rows(*given))
+    for step in range(60):
+        given, is_own = ledger.verdicts(), step % 5
+        assert given == Ledger(FILE).verdicts()
+        hand, before = ledger if is_own else Ledger(FILE), len(reads)
+        if given and random.random() < 0.4:
+            hand.withdraw(given.pop(random.integers(len(given))))
+        else:
+            given.append(later(step, start_s=step, end_s=step + 1, recording="", site="007"))
+            hand.add(given[-1], audio)
+        assert ledger.verdicts() == given and (len(reads) == before) == bool(is_own)
+
+
+def test_a_full_disk_leaves_no_half_of_a_row(audio):
+    add_verdict(FILE, OWL, audio)
+    before, limits = FILE.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + 30, limits[1]))
+    try:
+        with pytest.raises(BarkwaveError, match="has room"):
+            add_verdict(FILE, later(1, label="fox", purpose="measure"), audio)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert FILE.read_bytes() == before
+
+
+def test_a_drawn_span_is_for_measuring_though_its_purpose_was_deleted(audio):
+    add_verdict(FILE, OWL._replace(purpose="measure", chance=0.01), audio)
+    FILE.write_text(FILE.read_text().replace("measure", ""))
+    assert read_verdicts(FILE)[0].purpose == "measure"
+
+
+@pytest.mark.parametrize("folder", ["data", "data/reviews", "data/reviews/spring"])
+def test_excerpts_are_never_taken_for_a_class(audio, folder):
+    add_verdict(FILE, OWL._replace(verdict="no"), audio)
+    with pytest.raises(BarkwaveError, match="spring holds the sound of verdicts"):
+        open_corpus(Path(folder))
 
 
 def test_git_merges_clones_that_each_made_the_file_or_saved_it_from_a_spreadsheet(audio):

@@ -12,11 +12,12 @@ from references.models import write_perch
 from barkwave.audio.read import open_audio
 from barkwave.core.files import digest_of
 from barkwave.core.truth import ABSENT, PRESENT, UNASKED, UNKNOWN
-from barkwave.corpus.verdicts import Verdict, add_verdict, verdicts_file, withdraw_verdict
+from barkwave.corpus.verdicts import Ledger, Verdict, add_verdict, verdicts_file
 from barkwave.deploy import load_model
 from barkwave.deploy.build import refitted
 from barkwave.deploy.evaluation import evaluate
 from barkwave.errors import BarkwaveError
+from barkwave.report.page_view import _omissions
 from barkwave.report.paths import ALL
 from barkwave.runner.reports import report_job
 from barkwave.study.artifact import closure
@@ -137,8 +138,23 @@ def test_verdicts_train_without_moving_what_is_tested_or_entering_their_groups_f
         assert len(states) == 12 + 2 + (fold != own) and states.count([PRESENT, ABSENT]) == 4 + 2
 
 
+def test_a_judged_span_is_not_mixed_with_more_noise():
+    noise = {"test": None, "train": str(write_noise(Path("data/training")))}
+
+    def learned_from():
+        graph = study(FOREST | {"augment": {"copies": 2}}, noise=noise)
+        fit = graph.training.fit(
+            graph.bind(graph.recipes["it"]), np.ones(len(graph.table), bool), 0
+        )
+        return sum(len(Store().get(each)[0]) for each in fit.fitted.arguments["training"][1])
+
+    judge("crow", "owl", "no")
+    before = learned_from()
+    assert len(judge("dialect", "owl", "yes")) == learned_from() - before
+
+
 def test_measuring_verdicts_change_no_job_and_keep_their_audio_out_of_training():
-    withdraw_verdict(FILE, *judge("frog", "owl", "no", [1])[:1])
+    Ledger(FILE).withdraw(*judge("frog", "owl", "no", [1])[:1])
     FILE.write_text(FILE.read_text().splitlines()[0])
     assert refitted(study(), "it") == refitted(study(corpus="data/calls"), "it")
     empty = jobs_of(study())
@@ -170,11 +186,13 @@ def test_a_new_label_joins_once_it_can_be_split_and_stops_nothing_before():
     judge("frog", "frog", "yes", [1])
     graph = study()
     assert graph.labels == ["crow", "owl"] and "in 2 recordings or more" in graph.skipped[0].reason
+    assert Store().get(_omissions(graph)) == ["the verdicts on 'frog': see Skipped files"]
     judge("frog", "frog", "yes", [2, 3])
     judge("mimic", "frog", "no")
     graph = study()
     spans = graph.table["path"].str.startswith("spring.csv")
     assert graph.labels == ["crow", "frog", "owl"] and spans.sum() == 12
+    assert Store().get(_omissions(graph)) == []
     assert graph.table[spans].groupby("group")["fold"].nunique().tolist() == [1, 1, 1]
     assert (Store().get(graph.detection.states)[spans][:, [0, 2]] == UNASKED).all()
     calibration = Store().get(graph.detection.calibration(graph.recipes["it"]))

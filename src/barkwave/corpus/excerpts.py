@@ -1,6 +1,7 @@
 """The sound of a judged span, kept beside its verdict so that it outlives the recording."""
 
 import math
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,11 @@ _CONTEXT_S, _MOST_CONTEXT = 2, 192_000
 #: A longer span is neither saved nor learned from.
 MOST_SECONDS = 120
 _FLAC_RATE = 655_350
+_NAME = re.compile(r"(.*/)?[\da-f]{16}_(mix|\d+)_[\d.]+_[\d.]+\.(flac|wav)")
+
+
+def is_excerpt(path: str) -> bool:
+    return bool(_NAME.fullmatch(path))
 
 
 def excerpt_files(file: Path, verdict: Verdict) -> list[Path]:

@@ -15,6 +15,7 @@ from barkwave.corpus.annotations import Annotations, find_annotations
 from barkwave.corpus.assemble import assemble
 from barkwave.corpus.class_folders import class_folders, is_background, top
 from barkwave.corpus.draft import Draft, Item, Mark, Tag, labels_in
+from barkwave.corpus.excerpts import is_excerpt
 from barkwave.corpus.folders import AUDIO_SUFFIXES, Listing, list_folder, loosely
 from barkwave.corpus.manifest import MANIFEST, read_manifest
 from barkwave.corpus.recording import Corpus, Skipped
@@ -221,6 +222,11 @@ def _add(
 
 def _from_class_folders(folder: _Folder) -> Draft:
     root, listing = folder.root, folder.listing
+    for path in filter(is_excerpt, listing.audio):
+        raise BarkwaveError(
+            f"{(root / path).parent} holds the sound of verdicts, and its noes would become a "
+            "class. List the .csv file beside it, and no folder that holds it."
+        )
     if any(map(top, listing.audio)):
         classes = {name: clean(name) for name in listing.folders if "/" not in name}
     else:  # loose recordings are one class, or one scene of noise

@@ -85,16 +85,25 @@ class Table:
 
 
 def read_text(path: Path) -> str:
+    return decoded(path, read_bytes(path))
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise BarkwaveError(f"{path} is over {MOST_BYTES // 10**6} MB. Split the table.")
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_bytes()
+    except OSError as error:
+        raise BarkwaveError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def decoded(path: Path, content: bytes) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise BarkwaveError(
             f"{path} is not UTF-8 text. Save it as UTF-8: in Excel, choose 'CSV UTF-8'."
         ) from None
-    except OSError as error:
-        raise BarkwaveError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def find_header(text: str, headings: Collection[str]) -> tuple[int, str] | None:

@@ -22,7 +22,7 @@ _ANSWERS: dict[str, Answer] = {
     **dict.fromkeys(("no", "n", "false", "0"), "no"),
     **dict.fromkeys(("unsure", "u", "?", "maybe"), "unsure"),
 }
-_PURPOSES: dict[str, Purpose] = {"": "improve", "improve": "improve", "measure": "measure"}
+_PURPOSES: dict[str, Purpose] = {"improve": "improve", "measure": "measure"}
 _CHANNELS: dict[str, int | Literal["mix"]] = {"": "mix", "mix": "mix", "left": 1, "right": 2}
 #: Text that a spreadsheet would take for a number, a date or a truth value, and respell.
 _RESPELT = re.compile(
@@ -124,6 +124,7 @@ def verdict_in(table: Table, columns: dict[str, int], row: Row) -> Verdict | Non
         "" if is_blank(cells[name]) else cells[name].lower()
         for name in ("purpose", "channel", "recording")
     )
+    purpose = purpose or ("improve" if is_blank(cells["chance"]) else "measure")
     start, end = table.number(row, columns["start_s"]), table.number(row, columns["end_s"])
     numbered = re.fullmatch(r"([1-9]\d{0,2})([.,]0*)?", channel)
     require(answer in _ANSWERS, "verdict", "yes, no or unsure")

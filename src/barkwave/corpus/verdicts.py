@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
+from threading import RLock
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
@@ -24,9 +25,11 @@ from barkwave.corpus.excerpts import excerpt_files, save_excerpt
 from barkwave.corpus.table import (
     PATH_HEADINGS,
     SEPARATORS,
+    Row,
     clean,
     column_key,
-    read_text,
+    decoded,
+    read_bytes,
     table_under,
 )
 from barkwave.corpus.verdict_rows import FOLDER, Verdict, cells_of, columns_of, verdict_in
@@ -55,7 +58,7 @@ def holds_verdicts(path: Path) -> bool:
 
 def read_verdicts(file: Path) -> list[Verdict]:
     """One verdict for each span and label, oldest first. See `settled` for contrary rows."""
-    return settled([verdict for _, verdict in _rows(file) if verdict])
+    return settled(Ledger(file).verdicts())
 
 
 def settled(verdicts: list[Verdict]) -> list[Verdict]:
@@ -80,8 +83,11 @@ def settled(verdicts: list[Verdict]) -> list[Verdict]:
     return sorted(standing, key=lambda each: (each.time or _LONG_AGO, each.key))
 
 
-def add_verdict(file: Path, verdict: Verdict, audio: "Audio") -> None:
-    """Save a verdict, and an excerpt of `audio`, its recording. Both are on disk on return."""
+def add_verdict(file: Path, verdict: Verdict, audio: "Audio") -> tuple[bytes, Verdict | None]:
+    """Save a verdict, and an excerpt of `audio`, its recording. Both are on disk on return.
+
+    It returns what was appended, and the verdict as the file now gives it.
+    """
     if not clean(verdict.label) or ";" in verdict.label:
         raise BarkwaveError(f"A verdict needs one label, with no semicolon, not {verdict.label!r}.")
     with _locked(file):
@@ -92,31 +98,53 @@ def add_verdict(file: Path, verdict: Verdict, audio: "Audio") -> None:
             # Without the mark, Excel garbles names that are not English.
             _write(file, codecs.BOM_UTF8 + delimited(Verdict._fields).encode())
         save_excerpt(file, verdict, audio)
-        row = _new_row(file, verdict)
-        with file.open("ab") as out:
-            out.write(row.encode())
-            out.flush()
-            os.fsync(out.fileno())
+        row, saved = _new_row(file, verdict)
+        _append(file, row)
+    return row, saved
 
 
-def withdraw_verdict(file: Path, verdict: Verdict) -> None:
-    """Take out the last row that gave this verdict, so that any earlier one stands again."""
-    with _locked(file):
-        rows = [(lines, each) for lines, each in _rows(file) if each]
-        same_span = [(lines, each) for lines, each in rows if each.span == verdict.span]
-        given = [
-            lines
-            for lines, each in same_span
-            if (each.key, each.verdict) == (verdict.key, verdict.verdict)
-        ]
-        if not given:
-            return
-        kept = file.read_bytes().splitlines(keepends=True)
-        del kept[given[-1]]
-        _write(file, b"".join(kept))
-        if len(same_span) == 1:
-            for excerpt in excerpt_files(file, verdict):
-                excerpt.unlink(missing_ok=True)
+class Ledger:
+    """A file of verdicts that is in use. Its rows are read again only if another has changed it."""
+
+    def __init__(self, file: Path) -> None:
+        self.file, self._lock = file, RLock()
+        self._content, self._rows = b"", list[tuple[slice, Verdict]]()
+
+    def verdicts(self) -> list[Verdict]:
+        """One for each judged row. They are not `settled`."""
+        with self._lock:
+            if (content := self._on_disk()) != self._content:
+                self._rows, self._content = list(_rows(self.file, content)), content
+            return [verdict for _, verdict in self._rows]
+
+    def add(self, verdict: Verdict, audio: "Audio") -> None:
+        with self._lock:
+            row, saved = add_verdict(self.file, verdict, audio)
+            if saved and self._on_disk() == (content := self._content + row):
+                lines = len(content.splitlines())
+                self._rows.append((slice(lines - 1, lines), saved))
+                self._content = content
+
+    def withdraw(self, verdict: Verdict) -> None:
+        """Take out the last row that gave this verdict, so that any earlier one stands again."""
+        with self._lock, _locked(self.file):
+            span, rows = verdict.span, enumerate(self.verdicts())
+            same_span = [(at, each) for at, each in rows if each.span == span]
+            answer = verdict.key, verdict.verdict
+            if not (given := [at for at, each in same_span if (each.key, each.verdict) == answer]):
+                return
+            (gone, _), *later = self._rows[given[-1] :]
+            kept, count = self._content.splitlines(keepends=True), gone.stop - gone.start
+            del kept[gone]
+            _write(self.file, content := b"".join(kept))
+            moved = [(slice(at.start - count, at.stop - count), each) for at, each in later]
+            self._content, self._rows[given[-1] :] = content, moved
+            if len(same_span) == 1:
+                for excerpt in excerpt_files(self.file, verdict):
+                    excerpt.unlink(missing_ok=True)
+
+    def _on_disk(self) -> bytes:
+        return read_bytes(self.file) if self.file.exists() else b""
 
 
 @contextmanager
@@ -137,6 +165,18 @@ def _write(file: Path, content: bytes) -> None:
         out.write(content)
 
 
+def _append(file: Path, row: bytes) -> None:
+    size = file.stat().st_size
+    try:
+        with file.open("ab") as out:
+            out.write(row)
+            out.flush()
+            os.fsync(out.fileno())
+    except OSError:
+        os.truncate(file, size)  # Half a row, left by a full disk, could say something else.
+        raise
+
+
 def _separator_of_header(line: str) -> str | None:
     """None unless the line is a header."""
     if "verdict" in line.lower():
@@ -153,9 +193,9 @@ def _no_header(file: Path) -> BarkwaveError:
     )
 
 
-def _rows(file: Path) -> Iterator[tuple[slice, Verdict | None]]:
-    """Each row's lines, counted from 0, and its verdict."""
-    lines = list(io.StringIO(read_text(file).replace("\ufeff", ""))) if file.exists() else []
+def _rows(file: Path, content: bytes) -> Iterator[tuple[slice, Verdict]]:
+    """Each judged row's lines, counted from 0, and its verdict."""
+    lines = list(io.StringIO(decoded(file, content).replace("\ufeff", "")))
     headers = {at: mark for at, line in enumerate(lines) if (mark := _separator_of_header(line))}
     if not headers and "".join(lines).strip():
         raise _no_header(file)
@@ -164,10 +204,11 @@ def _rows(file: Path) -> Iterator[tuple[slice, Verdict | None]]:
         columns = columns_of(table)
         for row in table.rows:
             last = row.line + sum(cell.count("\n") for cell in row.cells)
-            yield slice(row.line - 1, last), verdict_in(table, columns, row)
+            if verdict := verdict_in(table, columns, row):
+                yield slice(row.line - 1, last), verdict
 
 
-def _new_row(file: Path, verdict: Verdict) -> str:
+def _new_row(file: Path, verdict: Verdict) -> tuple[bytes, Verdict | None]:
     """The text to append, laid out as the file's last header is. That gains any column it lacks."""
     content = file.read_bytes()
     start, header, separator = _last_header(file, content)
@@ -183,7 +224,8 @@ def _new_row(file: Path, verdict: Verdict) -> str:
     cells = [""] * (count + len(lacking))
     for name, text in cells_of(verdict, "," if commas else ".").items():
         cells[columns[name]] = text
-    return ending * (not content.endswith(b"\n")) + delimited(cells, separator, ending)
+    row = ending * (not content.endswith(b"\n")) + delimited(cells, separator, ending)
+    return row.encode(), verdict_in(table, columns, Row(0, [cell.strip() for cell in cells]))
 
 
 def _last_header(file: Path, content: bytes) -> tuple[int, str, str]:

@@ -6,14 +6,14 @@ git or another `barkwave review` may have changed it.
 
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import lru_cache
 from threading import Lock
 from typing import Any
 
 from barkwave.audio.read import UnreadableAudio
 from barkwave.corpus.verdict_rows import Answer, Purpose, Verdict
-from barkwave.corpus.verdicts import add_verdict, read_verdicts, verdicts_file, withdraw_verdict
+from barkwave.corpus.verdicts import Ledger, settled, verdicts_file
 from barkwave.errors import BarkwaveError
 from barkwave.review import wording
 from barkwave.review.choosing import Chooser, Example, Offer
@@ -49,8 +49,8 @@ class Desk:
         # Saving has its own lock, so that it never waits for a ranking.
         self._choosing, self._saving = Lock(), Lock()
         self._excerpt = lru_cache(KEPT_EXCERPTS)(_excerpt)
-        self._read = lru_cache(1)(self._parsed)
-        self._verdicts()  # A fault in the file shows at once.
+        self._ledger = Ledger(self.file)
+        self._ledger.verdicts()  # A fault in the file shows at once.
 
     def opening(self) -> dict[str, Any]:
         labels = self._chooser.labels
@@ -65,7 +65,8 @@ class Desk:
         """Those that have verdicts come first."""
         with self._choosing:
             chooser = self._current()
-        counts = Counter((label_key(each.label), each.verdict) for each in self._verdicts())
+        verdicts = settled(self._ledger.verdicts())
+        counts = Counter((label_key(each.label), each.verdict) for each in verdicts)
         listed: list[dict[str, Any]] = [
             {
                 "label": label,
@@ -111,15 +112,15 @@ class Desk:
             raise BarkwaveError(f"{verdict.path} has gone or changed since it was surveyed.")
         with self._saving:
             verdict = verdict._replace(verdict=answer)
-            add_verdict(self.file, verdict, window.recording.audio)
+            self._ledger.add(verdict, window.recording.audio)
             earlier, self.given[number] = self.given.get(number), verdict
             if earlier:
-                withdraw_verdict(self.file, earlier)
+                self._ledger.withdraw(earlier)
 
     def undo(self, number: int) -> None:
         with self._saving:
             if number in self.given:
-                withdraw_verdict(self.file, self.given[number])
+                self._ledger.withdraw(self.given[number])
                 del self.given[number]
 
     def refit(self, label: str) -> None:
@@ -162,15 +163,9 @@ class Desk:
             self._chooser = Chooser(season, self._example)
         return self._chooser
 
-    def _verdicts(self) -> list[Verdict]:
-        return self._read(self.file.exists() and self.file.read_bytes())
-
     def _verdicts_on(self, label: str) -> list[Verdict]:
         key = label_key(label)
-        return [each for each in self._verdicts() if label_key(each.label) == key]
-
-    def _parsed(self, _content: Hashable) -> list[Verdict]:
-        return read_verdicts(self.file)
+        return settled([each for each in self._ledger.verdicts() if label_key(each.label) == key])
 
 
 def _excerpt(offer: Offer) -> Excerpt:

@@ -147,7 +147,7 @@ const judge = answer => change("Not saved.", async () => {
   const clip = shown;
   await ask("judge", {number: clip.number, answer});
   judged.push({clip, answer});
-  $("said").textContent = `Saved: ${answer}. ${judged.length} from this tab.`;
+  $("said").textContent = `Saved “${answer}”, verdict ${judged.length} from this tab.`;
   begin(topic, queue.slice(1));
 });
 
