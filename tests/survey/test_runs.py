@@ -319,10 +319,10 @@ def test_sharing_withdraws_outdated_results_and_keeps_archived_recordings(run):
     archived = card("north", 1)
     run()
     share(Studies(run.params | {"run": ["spring"]}))
+    before, not_run = files_in(Path("results")), run.params | {"run": []}
     archived.unlink()
-    not_run = run.params | {"run": []}
     share(Studies(not_run))
-    assert len(table("recordings")) == 1
+    assert files_in(Path("results")) == before
     card("north", 2)
     share(Studies(not_run)), share(Studies(not_run))
     assert not files_in(Path("results/spring"))

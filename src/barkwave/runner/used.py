@@ -21,6 +21,8 @@ def used_by(studies: Studies, study: str, paths: Iterable[str]) -> set[str]:
         *(studies.locate(path)[1] for path in paths if path not in studies.targets[study]),
     ]
     jobs = upstream((studies.report_job(study, each) for each in subjects), studies.inputs_of)
+    if study in studies.surveys:  # With no recording on disk, its plan lacks these.
+        jobs.update(outcome(studies.survey(study).last).get("scans", ()))
     files = _listed(JOBS, (Path(job).relative_to(JOBS).as_posix() for job in jobs))
     # A file may still be current after a change that gave its jobs new keys.
     if study not in studies.surveys and not all(Path(job).exists() for job in jobs):
