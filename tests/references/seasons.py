@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from snakemake.io import is_flagged
+
 from barkwave.deploy.scoring import Scoring
 from barkwave.runner.outcome import parse
 from barkwave.runner.plan import Plan
@@ -30,7 +32,8 @@ def run_survey(params, name="spring", forced=()):
         survey = plan.studies.survey(name)
         for job in survey.inputs:
             _, rule, _, key = parse(job)
-            is_due = plan.job_inputs(name, key) != survey.inputs[job] or not Path(job).exists()
+            stamp = plan.job_inputs(name, key)[-1]
+            is_due = not is_flagged(stamp, "ancient") or not Path(job).exists()
             if is_due or rule in forced or (ran and job == survey.last):
                 run_order(job, 1)
                 ran.append(rule)

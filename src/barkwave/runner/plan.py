@@ -81,11 +81,14 @@ class Plan:
             self._splits.add(job)
         inputs = self.studies.inputs_of(job)
         is_due = has_lost_files(job)
-        if study in self.studies.surveys:
-            if self._executing:
-                self.studies.survey(study).place_order(job)
-            is_due |= self.studies.survey(study).is_outdated(job)
-        return [*inputs, self._newer_than(Path(job))] if is_due else inputs
+        if study not in self.studies.surveys:
+            return [*inputs, self._newer_than(Path(job))] if is_due else inputs
+        survey = self.studies.survey(study)
+        if self._executing:
+            survey.place_order(job)
+        is_due = is_due or survey.is_outdated(job)
+        # The stamp is always there, as Snakemake also runs a job whose list of inputs has changed.
+        return [*inputs, self._newer_than(Path(job)) if is_due else ancient(str(self._stamp))]
 
     def threads(self, survey: str, key: str, cores: int) -> int:
         return self.studies.survey(survey).threads(self.studies.job(survey, key), cores)

@@ -17,7 +17,7 @@ from barkwave.corpus.verdicts import read_verdicts, verdicts_file
 from barkwave.errors import BarkwaveError, unknown
 from barkwave.runner.outcome import adopt_shared, outcome, parse
 from barkwave.study.code import code_digest, digest, installation_digest
-from barkwave.study.places import DEMOS, JOBS, ORDERS, RESULTS, SHARED, STORE, files_in
+from barkwave.study.places import DEMOS, JOBS, ORDERS, RESULTS, SHARED, STORE, copy, files_in
 from barkwave.survey.names import PAGE, SCAN, SUM_UP, SURVEYS
 from barkwave.survey.roll import Entry, load_roll, unmerged
 from barkwave.survey.sites import Location, sites_of
@@ -58,19 +58,21 @@ class SurveyPlan:
             job = self._path(SCAN, "part", digest(scoring, part))
             self.inputs[job] = list(filter(None, [model_job]))
             self._orders[job] = common | {"recordings": part}
-        self._scans = scans = list(self.inputs)
+        scans = list(self.inputs)
         basis = digest(scoring, settings, sites, digest_of(verdicts) if verdicts.exists() else "")
         key = digest(basis, scans, list(map(os.path.abspath, sites.sources)), skipped)
-        self.last = (not listed and self._latest_on(basis)) or self._path(SUM_UP, "all", key)
+        self.last = self._path(SUM_UP, "all", key)
+        if not listed:
+            self._carry_over(basis)
         self.inputs[self.last] = [*scans, *filter(None, [model_job])]
         self._orders[self.last] = common | {"scans": scans, "sites": sites, "skipped": skipped}
-        self._orders[self.last]["basis"] = basis
+        self._orders[self.last] |= {"job": self.last, "basis": basis}
         #: Each job's output, by its key.
         self.jobs = {parse(job)[3]: job for job in self.inputs}
 
     def place_order(self, job: str) -> None:
-        """A part's key covers all that its job needs of the order, so that one is written once."""
-        if not (file := ORDERS / f"{parse(job)[3]}.json").exists() or job == self.last:
+        """A job's key covers all that it needs of its order, so that is written once."""
+        if not (file := ORDERS / f"{parse(job)[3]}.json").exists():
             order = dict(self._orders[job])
             if part := order.get("recordings"):
                 known = (self._known.get((where.path, *stamp)) for where, stamp in part)
@@ -81,16 +83,17 @@ class SurveyPlan:
     def is_outdated(self, job: str) -> bool:
         """Whether a finished job met a fault that may pass, or the survey has moved on since."""
         done = outcome(job)
-        if job != self.last or not done:
-            return bool(done.get("retry"))
-        return [done["roll"]] != unmerged(self.name) or self._scans not in ([], done["scans"])
+        if job == self.last:
+            return bool(done) and [done.get("roll")] != unmerged(self.name)
+        return bool(done.get("retry"))
 
     def said(self) -> list[str]:
         """The last lines of a run."""
         done = outcome(self.last)
-        is_away = done["scans"] and not self._scans
-        away = ["None of its recordings is on disk, so the results stay as they were."]
-        return [*done["said"], *(away if is_away else []), f"See {RESULTS / self.name / PAGE}"]
+        said = list(done["said"])
+        if done["job"] != self.last:
+            said.append("None of its recordings is on disk, so the results stay as they were.")
+        return [*said, f"See {RESULTS / self.name / PAGE}"]
 
     def threads(self, job: str, cores: int) -> int:
         """A few parts each take all cores in turn. Many take one each, and start fewer workers."""
@@ -107,13 +110,14 @@ class SurveyPlan:
         rolls = map(load_roll, unmerged(self.name))
         return {(each.path, *each.stamp): each for roll in rolls for each in roll.entries}
 
-    def _latest_on(self, basis: str) -> str | None:
+    def _carry_over(self, basis: str) -> None:
         """With no recording on disk, the last run's results hold while the rest is the same."""
         rolls = unmerged(self.name)
-        for job in sorted((JOBS / self.name / SUM_UP).glob("*.json")):
+        for job in [last := Path(self.last), *sorted(last.parent.glob("*.json"))]:
             if (done := outcome(job)).get("basis") == basis and [done["roll"]] == rolls:
-                return str(job)
-        return None
+                if job != last:
+                    copy(job, last)
+                return
 
     def _path(self, rule: str, title: str, key: str) -> str:
         return f"{JOBS}/{self.name}/{rule}/{title}.{key}.json"

@@ -21,8 +21,9 @@ def used_by(studies: Studies, study: str, paths: Iterable[str]) -> set[str]:
         *(studies.locate(path)[1] for path in paths if path not in studies.targets[study]),
     ]
     jobs = upstream((studies.report_job(study, each) for each in subjects), studies.inputs_of)
-    if study in studies.surveys:  # With no recording on disk, its plan lacks these.
-        jobs.update(outcome(studies.survey(study).last).get("scans", ()))
+    if study in studies.surveys and (done := outcome(last := studies.survey(study).last)):
+        # With no recording on disk, the last job's output is a copy of an earlier run's.
+        jobs = jobs - {last} | {done["job"], *done["scans"]}
     files = _listed(JOBS, (Path(job).relative_to(JOBS).as_posix() for job in jobs))
     # A file may still be current after a change that gave its jobs new keys.
     if study not in studies.surveys and not all(Path(job).exists() for job in jobs):

@@ -80,7 +80,7 @@ def sum_up(order: Order, model: str, scans: Sequence[Mapping[str, Any]]) -> dict
     outcome["roll"] = _saved(roll, name, earlier)
     outcome["stored"] = sorted({*outcome["stored"], outcome["roll"], *roll.files()})
     log.info("%d recordings in %.2f s", len(counted), time.monotonic() - started)
-    return outcome | {"scans": order["scans"], "basis": order["basis"]}
+    return outcome | {key: order[key] for key in ("job", "scans", "basis")}
 
 
 def _may_pass(failure: Skipped) -> bool:
