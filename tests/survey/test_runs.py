@@ -27,6 +27,7 @@ from barkwave.runner.surveys import latest_season
 from barkwave.study.places import files_in
 from barkwave.survey.names import SCAN, SUM_UP
 from barkwave.survey.sample import Sampler
+from barkwave.survey.sites import sites_of
 
 pytestmark = pytest.mark.xdist_group("survey runs")
 
@@ -289,6 +290,15 @@ def test_a_file_has_one_site_however_its_folders_are_spelt(run):
     Path("sites.csv").write_text(f"path,site\n.,rest\nseason/a,A\n{Path.cwd()}/season/b,B\n")
     run(recordings="sites.csv")
     assert sites_and_days() == [("A", 1), ("B", 2), ("rest", 3)]
+
+
+@pytest.mark.parametrize("pattern", ["[OLD]", "./season/[old]/", "season\\*\\*01_*", "*0401*"])
+@pytest.mark.parametrize("recordings", ["season", "sites.csv"])
+def test_exclude_takes_names_and_paths(run, pattern, recordings):
+    _, kept = card("[old]", 1), card("d", 2)
+    Path("sites.csv").write_text("path,site\nseason/[old],a\nseason/d,b\n")
+    listed, _ = sites_of(Path(recordings), [pattern]).listed()
+    assert [where.path for where, _ in listed] == [str(kept)]
 
 
 def test_two_surveys_of_one_folder_each_keep_their_own(run, decoded):

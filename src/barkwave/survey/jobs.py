@@ -64,7 +64,9 @@ def sum_up(order: Order, model: str, scans: Sequence[Mapping[str, Any]]) -> dict
     skipped += [Skipped(*each) for scan in scans for each in scan["failed"]]
     if not counted:
         reasons = "".join(f"\n  {path}: {reason}" for path, reason in skipped[:10])
-        raise BarkwaveError(f"no recording could be scanned.{reasons}")
+        raise BarkwaveError(
+            f"no recording could be scanned.{reasons or ' Check `recordings` and `exclude`.'}"
+        )
 
     roll = _rescored(entries, list(parts.values()), list(earlier.values()), order, model)
     season, on_disk = Season(name, roll, check=True), {e.path: e.digest for e in present}

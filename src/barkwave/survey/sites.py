@@ -45,7 +45,7 @@ class Sites(NamedTuple):
         if source is None:
             return None
         found = Location(path, source, self.sources[source])
-        if self.exclude and _matcher(*self.exclude).match(f"/{loosely(found.within)}/"):
+        if self.exclude and self._excludes(found):
             return None
         folder, inside, _ = found.within.partition("/")
         site = found.site or clean(folder if inside else _name(source)) or "_"
@@ -73,6 +73,15 @@ class Sites(NamedTuple):
             if len(found) > MOST_FILES:
                 raise BarkwaveError(f"it has over {MOST_FILES:,} recordings. Divide the survey.")
         return [found[path] for path in sorted(found)], [e for e in skipped if self.locate(e.path)]
+
+    def _excludes(self, found: Location) -> bool:
+        """A name is looked for within the source or in a table's row, and a path anywhere."""
+        row = found.source.rpartition("/")[2] if found.site else ""
+        names, paths = _matchers(*self.exclude)
+        return bool(
+            names.match(loosely(f"/{row}/{found.within}/"))
+            or paths.match(loosely(f"/{found.path}/"))
+        )
 
 
 def sites_of(recordings: Path, exclude: Sequence[str] = ()) -> Sites:
@@ -138,6 +147,10 @@ def _name(source: str) -> str:
 
 
 @cache
-def _matcher(*patterns: str) -> re.Pattern[str]:
-    """A pattern names a file or a folder at any depth, in any case."""
-    return re.compile("|".join(translate(f"*/{loosely(each).strip('/')}/*") for each in patterns))
+def _matchers(*patterns: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """For the patterns that are names, and for those that are paths. Brackets are plain text."""
+    names, paths = ["(?!)"], ["(?!)"]
+    for pattern in patterns:
+        text = loosely(_spelt(Path(pattern.replace("\\", "/")))).strip("/").replace("[", "[[]")
+        (paths if "/" in text else names).append(translate(f"*/{text}/*"))
+    return re.compile("|".join(names)), re.compile("|".join(paths))
