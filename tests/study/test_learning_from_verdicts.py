@@ -150,7 +150,10 @@ def test_a_judged_span_is_not_mixed_with_more_noise():
 
     judge("crow", "owl", "no")
     before = learned_from()
-    assert len(judge("dialect", "owl", "yes")) == learned_from() - before
+    assert (
+        len(judge("dialect", "owl", "yes") + judge("frog", "frog", "yes"))
+        == learned_from() - before
+    )
 
 
 def test_measuring_verdicts_change_no_job_and_keep_their_audio_out_of_training():

@@ -55,10 +55,15 @@ def review(
         if browser:  # Some browsers do not return until they are closed.
             Thread(target=webbrowser.open, args=[signpost], daemon=True).start()
         server.run()
-    print(
-        f"\nVerdicts added to {desk.file}: {len(desk.given)}. To retrain, list that file in the "
-        "study's `corpus` in params.yaml, and run `dvc repro`."
-    )
+    print(f"\nVerdicts added to {desk.file}: {len(desk.given)}.")
+    purposes = {each.purpose for each in desk.given.values()}
+    if "improve" in purposes:
+        print(
+            "To retrain, list that file in the study's `corpus` in params.yaml, and "
+            f"{survey} under `run`. Then run `dvc repro`."
+        )
+    elif purposes:
+        print(f"To set thresholds by them, run `snakemake --cores all {survey}`.")
 
 
 def following(survey: str) -> Callable[[], "Season"]:

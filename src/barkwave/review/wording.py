@@ -75,7 +75,7 @@ def nothing_left(chooser: Chooser, label: str, purpose: Purpose) -> str:
         return (
             "None of the survey's recordings is on disk as it was surveyed. Connect their disk and "
             "start barkwave review again. If they have moved, say where in params.yaml and run "
-            f"snakemake {season.name}."
+            f"snakemake --cores all {season.name}."
         )
     return (
         "Nothing is left to hear for this species, in the recordings that are on disk and can "
@@ -150,8 +150,10 @@ def _measuring(
     advice += [settled.sentence] if settled else []
     if settled and (is_spent or settled.state != "too few"):
         advice.append(
-            f"That is {'all' if is_spent else 'enough'}. Run snakemake {season.name} to bring it "
-            "into the results." + f" For a narrower interval, go on to {goal}." * (not is_spent)
+            f"That is {'all' if is_spent else 'enough'}. To bring it into the results, run "
+            f"snakemake --cores all {season.name}."
+            + f" For a narrower interval, go on to {goal}."
+            * (not is_spent)
         )
         goal = count if count == reached else goal
     elif not is_spent:

@@ -66,16 +66,22 @@ class Detectors(Training):
             training = side & splits.apart_from(self._table, validation, self._framing.length)
         self._require_each_label(training)
 
-        truths = [*self._truths(training), *self._truths_of(*self._more_shards(recipe, training))]
-        examples = [
-            (audio, truth)
-            for shard, truth in truths
-            for audio in self._copies(recipe, shard, unheard)
-        ]
         # A judged span has its site's noise already. More would drown a faint call, and the model
         # would learn to name the noise.
-        for shard, truth in self._truths_of(self._judged_shards, self._judged(side)):
-            examples.append((self._signals.clean(shard), truth))
+        spans = {each.path for each in self._sources.recordings if each.absent is not None}
+        is_span = self._table["path"].isin(spans).to_numpy()
+        more_shards, more = self._more_shards(recipe, training)
+        usual = [*self._truths(training & ~is_span)]
+        usual += self._truths_of(more_shards, [each for each in more if each.path not in spans])
+        judged = [*self._truths(training & is_span)]
+        judged += self._truths_of(more_shards, [each for each in more if each.path in spans])
+        judged += self._truths_of(self._judged_shards, self._judged(side))
+        examples = [
+            (audio, truth)
+            for shard, truth in usual
+            for audio in self._copies(recipe, shard, unheard)
+        ]
+        examples += [(self._signals.clean(shard), truth) for shard, truth in judged]
         for part in parts:
             audio, rows = self.noise_alone(part, self._noise_windows)
             truth = artifact(

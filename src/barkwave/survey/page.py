@@ -162,8 +162,9 @@ def _doubts(history: History, timeline: Timeline) -> list[str]:
         )
     if UNKNOWN in history.days:
         said.append(
-            "Some recordings do not say when they began. They count for their sites, under the "
-            "date “unknown”, but not in the charts of hours and dates."
+            f"{'Some' if timeline.days else 'The'} recordings do not say when they began. "
+            "They count for their sites, under the date “unknown”, but not in the charts of "
+            "hours and dates."
         )
     if sites := history.overlapping():
         said.append(
