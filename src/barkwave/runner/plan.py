@@ -81,12 +81,11 @@ class Plan:
             self._splits.add(job)
         inputs = self.studies.inputs_of(job)
         is_due = has_lost_files(job)
-        if study not in self.studies.surveys:
-            return [*inputs, self._newer_than(Path(job))] if is_due else inputs
-        survey = self.studies.survey(study)
-        if self._executing:
-            survey.place_order(job)
-        is_due = is_due or survey.is_outdated(job)
+        if study in self.studies.surveys:
+            survey = self.studies.survey(study)
+            if self._executing:
+                survey.place_order(job)
+            is_due = is_due or survey.is_outdated(job)
         # The stamp is always there, as Snakemake also runs a job whose list of inputs has changed.
         return [*inputs, self._newer_than(Path(job)) if is_due else ancient(str(self._stamp))]
 

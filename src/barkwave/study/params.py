@@ -185,6 +185,8 @@ def _lacks_model(recipe: Any) -> bool:
 
 def _each_or_all(given: Any) -> Any:
     """One number stands for all labels."""
+    if isinstance(given, str) and "," in given:
+        raise ValueError(f"write decimals with a point, not {given!r}")
     return given if isinstance(given, Mapping) else {} if given is None else {None: given}
 
 

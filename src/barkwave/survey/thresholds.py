@@ -89,11 +89,12 @@ class Thresholds:
         wanted, season = self._settings.precision, self._season
         if short := [label for label in self._chosen if label not in self.in_force]:
             yield f"Not reported, as they cannot reach a precision of {wanted}: {some(short, 50)}."
-        is_usual = any(each.source == "model" for each in self._chosen.values())
-        if wanted and is_usual and not season.header.precision_thresholds:
+        usual = [label for label, each in self._chosen.items() if each.source == "model"]
+        if wanted and usual and not season.header.precision_thresholds:
             yield (
-                f"This model holds no thresholds for a precision of {wanted}, so a label keeps its "
-                f"usual one until it is measured with `barkwave review {season.name}`."
+                f"Neither the model nor the verdicts give a threshold for a precision of {wanted} "
+                f"for {some(usual, 50)}. They keep their usual ones, and may be less often right: "
+                f"measure them with `barkwave review {season.name}`."
             )
 
 
