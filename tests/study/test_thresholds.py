@@ -42,6 +42,16 @@ def test_noise_that_sounds_like_one_label_leaves_the_others_thresholds_low():
     assert choose(evidence(scores, states))[1:].max() < 0.5
 
 
+def test_noise_that_verdicts_taught_one_label_raises_only_its_own_threshold():
+    states, rows = np.vstack([np.eye(3).repeat(40, 0), np.zeros((500, 3))]), np.arange(620)
+    scores = states * np.linspace(0.2, 0.9, 40)[rows % 40, None]
+    quiet = evidence(scores, states, rows % 3)._replace(clips=np.where(rows < 120, rows, -1))
+    noisy = quiet._replace(scores=np.float32(scores + np.outer(rows >= 120, [0.6, 0, 0])))
+    assert choose(noisy).min() > 0.6 and choose(noisy, [0])[0] == choose(noisy)[0]
+    assert choose(noisy, [0])[1:].tolist() == choose(quiet)[1:].tolist()
+    assert choose(noisy, [0, 1, 2]).tolist() == choose(noisy).tolist()
+
+
 def test_unknown_windows_have_no_say():
     scores, states = [[0.4]] * 10 + [[0.1]] * 10 + [[0.9]] * 99, [[1]] * 10 + [[0]] * 10
     assert choose(evidence(scores, states + [[UNKNOWN]] * 99)) == pytest.approx(0.21, abs=0.01)

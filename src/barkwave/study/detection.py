@@ -85,7 +85,8 @@ class Detection:
                     self._scores(recipe, fold, noise) if noise else None,
                 )
             )
-        return {"table": graph.clips, "states": self.states, "folds": folds}
+        judged = tuple(at for at, x in enumerate(graph.labels) if x in graph.sources.judged_labels)
+        return {"table": graph.clips, "states": self.states, "folds": folds, "judged": judged}
 
     def _scores(self, recipe: AnyRecipe, fold: int, pieces: Pieces) -> Artifact:
         signals, each, weights = self._graph.signals, [], []

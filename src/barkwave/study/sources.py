@@ -111,6 +111,10 @@ class Sources:
         spans = [(each.sound, each.group, Labelling.of(each)) for each in self._verdicts]
         return digest(identity(spans))
 
+    @cached_property
+    def judged_labels(self) -> set[str]:
+        return {label for each in self._verdicts for label in (*each.targets, *(each.absent or ()))}
+
     @property
     def judged_digests(self) -> list[str]:
         """Those of the judged spans that a model learns from, and of their recordings."""

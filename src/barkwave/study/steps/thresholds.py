@@ -90,9 +90,11 @@ class Calibration(NamedTuple):
         }
 
 
-def calibrate_all(table: pd.DataFrame, states: States, folds: Sequence[Fold]) -> Calibration:
+def calibrate_all(
+    table: pd.DataFrame, states: States, folds: Sequence[Fold], judged: Sequence[int] = ()
+) -> Calibration:
     evidence = _joined([_evidence(table, states, fold) for fold in folds])
-    thresholds = choose(evidence)
+    thresholds = choose(evidence, judged)
     weights = evidence.weights[:, None] * (evidence.states >= ABSENT)
     named, present = weights * (evidence.scores >= thresholds), evidence.states == PRESENT
     found = (named * present).sum(axis=0)
@@ -103,7 +105,9 @@ def calibrate_all(table: pd.DataFrame, states: States, folds: Sequence[Fold]) ->
     return Calibration(thresholds, for_precisions(evidence), precision, recall, prevalence)
 
 
-def crossed(table: pd.DataFrame, states: States, folds: Sequence[Fold]) -> Floats:
+def crossed(
+    table: pd.DataFrame, states: States, folds: Sequence[Fold], judged: Sequence[int] = ()
+) -> Floats:
     """`(clips, labels)`: the thresholds that the other folds choose for each tested clip.
 
     Where only one fold is tested, each half of its groups chooses for the other half.
@@ -119,7 +123,7 @@ def crossed(table: pd.DataFrame, states: States, folds: Sequence[Fold]) -> Float
     thresholds = np.full(states.shape, np.nan, np.float32)
     for part in range(parts.max() + 1):
         own = evidence.clips[parts == part]
-        thresholds[own[own >= 0]] = choose(evidence.take(parts != part))
+        thresholds[own[own >= 0]] = choose(evidence.take(parts != part), judged)
     return thresholds
 
 
@@ -127,19 +131,25 @@ def row(rows: Floats, at: int) -> Floats:
     return rows[at]
 
 
-def choose(evidence: Evidence) -> Doubles:
-    """Each label's threshold for the best F1, from its own counts and the average label's."""
+def choose(evidence: Evidence, judged: Sequence[int] = ()) -> Doubles:
+    """Each label's threshold for the best F1, from its own counts and the average label's.
+
+    The `judged` labels have learned from verdicts.
+    """
     present, is_noise = evidence.states == PRESENT, (evidence.clips < 0)[:, None]
     groups = np.array([len(np.unique(evidence.groups[rows])) for rows in present.T])
     own = (groups / (groups + PRIOR_GROUPS))[:, None]
 
-    def counts(marked: Mask, share: Doubles) -> Doubles:
+    def counts(marked: Mask, share: Doubles, apart: Sequence[int] = ()) -> Doubles:
         each = _at_or_above(evidence, marked)
-        return share * each + (1 - share) * each.mean(axis=0)
+        is_apart = np.isin(range(len(each)), apart)[:, None]
+        rest = each.mean(axis=0, where=~is_apart | is_apart.all())
+        return share * each + (1 - share) * np.where(is_apart, each.mean(axis=0), rest)
 
     right, wrong = counts(present, own), counts(~present & ~is_noise, own)
-    # Noise that sounds like one label should raise that label's threshold most.
-    wrong += counts(~present & is_noise, np.maximum(own, OWN_NOISE))
+    # Noise that sounds like one label should raise that label's threshold most. Verdicts teach a
+    # label its sites' noise too, which says nothing of the labels that have none.
+    wrong += counts(~present & is_noise, np.maximum(own, OWN_NOISE), judged)
     f1 = right / np.maximum(right + wrong + right[:, :1], 1e-9)
     # F1 is flat about its top, so the very best level is mostly chance.
     plateau = (f1 >= NEAR_BEST * f1.max(axis=1, keepdims=True))[:, 1:]
