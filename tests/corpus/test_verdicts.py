@@ -17,7 +17,7 @@ from barkwave.corpus import verdicts
 from barkwave.corpus.check import Tally, check
 from barkwave.corpus.open import open_corpus
 from barkwave.corpus.verdicts import (
-    Ledger,
+    VerdictFile,
     Verdict,
     add_verdict,
     read_verdicts,
@@ -68,9 +68,9 @@ def test_a_file_that_a_spreadsheet_saved_reads_and_takes_rows_in_its_own_form(au
     add_verdict(FILE, OWL, audio)
     assert read_verdicts(FILE) == [*typed, OWL]
     assert b"7;8\r\n;yes;owl;../a.wav;3,1250;4;mix;" in FILE.read_bytes()
-    Ledger(FILE).withdraw(typed[0])
+    VerdictFile(FILE).withdraw(typed[0])
     assert read_verdicts(FILE) == [typed[1], OWL] and b'"two\r\nlines"' in FILE.read_bytes()
-    Ledger(FILE).withdraw(typed[1])
+    VerdictFile(FILE).withdraw(typed[1])
     assert read_verdicts(FILE) == [OWL] and b"to do" in FILE.read_bytes()
 
 
@@ -114,7 +114,7 @@ def test_undo_restores_the_earlier_verdict_and_removes_an_unused_excerpt(audio):
         add_verdict(FILE, each, audio)
     for each, left in zip(given[::-1], ([given[1]], [OWL], []), strict=True):
         assert len(list(FILE.with_suffix("").iterdir())) == 1
-        Ledger(FILE).withdraw(each)
+        VerdictFile(FILE).withdraw(each)
         assert read_verdicts(FILE) == left
     assert not list(FILE.with_suffix("").iterdir())
 
@@ -143,7 +143,7 @@ def review(audio, label):
     for number in range(10):
         add_verdict(FILE, later(number, label=f"{label} {number}"), audio)
         add_verdict(FILE, slip := later(99, label=label), audio)
-        Ledger(FILE).withdraw(slip)
+        VerdictFile(FILE).withdraw(slip)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -157,22 +157,22 @@ def test_processes_that_add_and_undo_at_once_lose_nothing(audio):
     assert len(read_verdicts(FILE)) == 30
 
 
-def test_a_ledger_reads_again_only_what_another_has_changed(audio, monkeypatch):
+def test_an_open_file_reads_again_only_what_another_has_changed(audio, monkeypatch):
     FILE.parent.mkdir()
     FILE.write_bytes(b'path;start_s;end_s;label;verdict;notes\r\n../a.wav;1,5;2;fox;n;"a\r\nb"')
-    ledger, random, reads, rows = Ledger(FILE), np.random.default_rng(0), [], verdicts._rows
-    ledger.add(OWL, audio)
+    opened, random, reads, rows = VerdictFile(FILE), np.random.default_rng(0), [], verdicts._rows
+    opened.add(OWL, audio)
     monkeypatch.setattr(verdicts, "_rows", lambda *given: reads.append(1) or rows(*given))
     for step in range(60):
-        given, is_own = ledger.verdicts(), step % 5
-        assert given == Ledger(FILE).verdicts()
-        hand, before = ledger if is_own else Ledger(FILE), len(reads)
+        given, is_own = opened.verdicts(), step % 5
+        assert given == VerdictFile(FILE).verdicts()
+        hand, before = opened if is_own else VerdictFile(FILE), len(reads)
         if given and random.random() < 0.4:
             hand.withdraw(given.pop(random.integers(len(given))))
         else:
             given.append(later(step, start_s=step, end_s=step + 1, recording="", site="007"))
             hand.add(given[-1], audio)
-        assert ledger.verdicts() == given and (len(reads) == before) == bool(is_own)
+        assert opened.verdicts() == given and (len(reads) == before) == bool(is_own)
 
 
 def test_a_full_disk_leaves_no_half_of_a_row(audio):

@@ -58,7 +58,7 @@ def holds_verdicts(path: Path) -> bool:
 
 def read_verdicts(file: Path) -> list[Verdict]:
     """One verdict for each span and label, oldest first. See `settled` for contrary rows."""
-    return settled(Ledger(file).verdicts())
+    return settled(VerdictFile(file).verdicts())
 
 
 def settled(verdicts: list[Verdict]) -> list[Verdict]:
@@ -103,7 +103,7 @@ def add_verdict(file: Path, verdict: Verdict, audio: "Audio") -> tuple[bytes, Ve
     return row, saved
 
 
-class Ledger:
+class VerdictFile:
     """A file of verdicts that is in use. Its rows are read again only if another has changed it."""
 
     def __init__(self, file: Path) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 
 from barkwave.audio.read import UnreadableAudio
 from barkwave.corpus.verdict_rows import Answer, Purpose, Verdict
-from barkwave.corpus.verdicts import Ledger, settled, verdicts_file
+from barkwave.corpus.verdicts import VerdictFile, settled, verdicts_file
 from barkwave.errors import BarkwaveError
 from barkwave.review import wording
 from barkwave.review.choosing import Chooser, Example, Offer
@@ -49,8 +49,8 @@ class Desk:
         # Saving has its own lock, so that it never waits for a ranking.
         self._choosing, self._saving = Lock(), Lock()
         self._excerpt = lru_cache(KEPT_EXCERPTS)(_excerpt)
-        self._ledger = Ledger(self.file)
-        self._ledger.verdicts()  # A fault in the file shows at once.
+        self._record = VerdictFile(self.file)
+        self._record.verdicts()  # A fault in the file shows at once.
 
     def opening(self) -> dict[str, Any]:
         labels = self._chooser.labels
@@ -65,7 +65,7 @@ class Desk:
         """Those that have verdicts come first."""
         with self._choosing:
             chooser = self._current()
-        verdicts = settled(self._ledger.verdicts())
+        verdicts = settled(self._record.verdicts())
         counts = Counter((label_key(each.label), each.verdict) for each in verdicts)
         listed: list[dict[str, Any]] = [
             {
@@ -112,15 +112,15 @@ class Desk:
             raise BarkwaveError(f"{verdict.path} has gone or changed since it was surveyed.")
         with self._saving:
             verdict = verdict._replace(verdict=answer)
-            self._ledger.add(verdict, window.recording.audio)
+            self._record.add(verdict, window.recording.audio)
             earlier, self.given[number] = self.given.get(number), verdict
             if earlier:
-                self._ledger.withdraw(earlier)
+                self._record.withdraw(earlier)
 
     def undo(self, number: int) -> None:
         with self._saving:
             if number in self.given:
-                self._ledger.withdraw(self.given[number])
+                self._record.withdraw(self.given[number])
                 del self.given[number]
 
     def refit(self, label: str) -> None:
@@ -165,7 +165,7 @@ class Desk:
 
     def _verdicts_on(self, label: str) -> list[Verdict]:
         key = label_key(label)
-        return settled([each for each in self._ledger.verdicts() if label_key(each.label) == key])
+        return settled([each for each in self._record.verdicts() if label_key(each.label) == key])
 
 
 def _excerpt(offer: Offer) -> Excerpt:

@@ -133,11 +133,12 @@ def latest_season(name: str) -> "Season":
     for roll in map(load_roll, unmerged(name) if name in known else ()):
         if roll.is_finished:
             return Season(name, roll)
-    if not Path("params.yaml").exists():
-        raise BarkwaveError("There is no params.yaml here. Run this in a project's folder.")
-    others = f" Else: {unknown('survey', name, known)}." if known and name not in known else ""
+    from barkwave.runner.config import load_config
+
+    if name not in (listed := list(map(str, load_config().get("surveys") or ()))):
+        raise BarkwaveError(f"params.yaml: {unknown('survey', name, listed)}")
     raise BarkwaveError(
-        f"The survey {name} has no results yet. Run `snakemake --cores all {name}` first.{others}"
+        f"The survey {name} has no results yet. Run `snakemake --cores all {name}` first."
     )
 
 

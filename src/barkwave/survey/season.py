@@ -182,7 +182,7 @@ class Season:
     def _rows(self, layer: Layer, first_column: int = 0) -> Rows:
         places = [layer.place(each.entry.digest) for each in self.recordings]
         if not all(places):
-            raise BarkwaveError(f"{self.name}'s cache is not whole. Run `snakemake {self.name}`.")
+            raise BarkwaveError(f"{self.name}'s cache is not whole. Run `snakemake --cores all {self.name}`.")
         return Rows(list(filter(None, places)), first_column)
 
 
@@ -190,7 +190,7 @@ def model_of(survey: str, scan: Scan) -> "Model":
     from barkwave.deploy.model import load_model  # It is slow to import.
 
     if (model := load_model(scan.model)).checksum != scan.checksum:
-        raise BarkwaveError(f"{scan.model} has changed. Run `snakemake {survey}` first.")
+        raise BarkwaveError(f"{scan.model} has changed. Run `snakemake --cores all {survey}` first.")
     return model
 
 
