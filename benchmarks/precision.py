@@ -22,11 +22,11 @@ from barkwave.deploy.events import events_from
 from barkwave.deploy.species import species_model
 from barkwave.features.embedding import Embedding
 from barkwave.pretrained.network import open_network
-from barkwave.survey.layers import Layer
-from barkwave.survey.precision import measure
-from barkwave.survey.roll import Roll
-from barkwave.survey.sample import Sampler
+from barkwave.survey.measuring.precision import measure
+from barkwave.survey.measuring.sample import Sampler
 from barkwave.survey.season import Season
+from barkwave.survey.store.layers import Layer
+from barkwave.survey.store.roll import Roll
 
 WANTED, SEASONS, WINDOWS = 0.9, 100, 40_000
 CASES = 80, 100, 200, "200, for an earlier model", "those and 100 more"

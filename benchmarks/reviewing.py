@@ -23,17 +23,17 @@ from sklearn.metrics import average_precision_score
 
 from barkwave.corpus.verdict_rows import Verdict
 from barkwave.deploy.scoring import Scoring
-from barkwave.review.head import learned
-from barkwave.review.order import Order
-from barkwave.review.ranking import Ranking
-from barkwave.review.space import space_of
+from barkwave.review.likeness.head import learned
+from barkwave.review.likeness.order import Order
+from barkwave.review.likeness.ranking import Ranking
+from barkwave.review.likeness.space import space_of
 from barkwave.runner.surveys import latest_season
-from barkwave.survey.layers import Layer, Rows
-from barkwave.survey.roll import Roll
 from barkwave.survey.scoring import Surveyor
 from barkwave.survey.season import Season
 from barkwave.survey.sites import Location
-from barkwave.survey.sketch import sketch
+from barkwave.survey.store.layers import Layer, Rows
+from barkwave.survey.store.roll import Roll
+from barkwave.survey.store.sketch import sketch
 
 ROUNDS, ROUND = 5, 10
 #: A made-up recording has this many windows, and a pack this many recordings.

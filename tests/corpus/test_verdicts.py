@@ -17,8 +17,8 @@ from barkwave.corpus import verdicts
 from barkwave.corpus.check import Tally, check
 from barkwave.corpus.open import open_corpus
 from barkwave.corpus.verdicts import (
-    VerdictFile,
     Verdict,
+    VerdictFile,
     add_verdict,
     read_verdicts,
     settled,

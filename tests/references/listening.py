@@ -12,10 +12,10 @@ from barkwave.audio.read import open_audio
 from barkwave.core.files import stamp_of
 from barkwave.corpus.verdict_rows import Verdict
 from barkwave.deploy.header import VERSION
-from barkwave.survey.layers import Layer
-from barkwave.survey.roll import AUDIO, Entry, Roll, Scan
-from barkwave.survey.sample import Sampler
+from barkwave.survey.measuring.sample import Sampler
 from barkwave.survey.season import Season
+from barkwave.survey.store.layers import Layer
+from barkwave.survey.store.roll import AUDIO, Entry, Roll, Scan
 
 RATE, LENGTH, HOP = 2000, 16, 8
 LABELS = ("owl", "wren")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from barkwave.commands.review import following
 from barkwave.review.desk import Desk
-from barkwave.survey.roll import Roll
+from barkwave.survey.store.roll import Roll
 
 
 def finish(season, **header):

@@ -10,10 +10,10 @@ from barkwave.core.files import digest_of, stamp_of
 from barkwave.deploy.events import Scanned, events_from
 from barkwave.deploy.header import Header
 from barkwave.deploy.sliding import Sliding
-from barkwave.survey.history import History
-from barkwave.survey.layers import Layer
-from barkwave.survey.roll import AUDIO, Entry, Roll, Scan
 from barkwave.survey.season import Season
+from barkwave.survey.store.layers import Layer
+from barkwave.survey.store.roll import AUDIO, Entry, Roll, Scan
+from barkwave.survey.summary.history import History
 
 
 def header_of(bands):

@@ -9,10 +9,10 @@ from barkwave.runner.outcome import parse
 from barkwave.runner.plan import Plan
 from barkwave.runner.published import publish
 from barkwave.runner.worker import run_order
-from barkwave.survey.roll import Roll
 from barkwave.survey.scoring import Surveyor
 from barkwave.survey.season import Season
 from barkwave.survey.sites import sites_of
+from barkwave.survey.store.roll import Roll
 
 
 def season_of(model, recordings, name="spring", cores=1, **options):

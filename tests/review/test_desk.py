@@ -13,7 +13,7 @@ from references.seasons import season_of
 from barkwave.corpus.verdicts import add_verdict, read_verdicts
 from barkwave.errors import BarkwaveError
 from barkwave.review.choosing import Example
-from barkwave.survey.sample import row_of
+from barkwave.survey.measuring.sample import row_of
 
 #: One window for each recording.
 SCORES = [0.3, 0.9, 0.5, 0.7, 0.1]

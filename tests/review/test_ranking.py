@@ -8,13 +8,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 
 from barkwave.errors import BarkwaveError
-from barkwave.review import head, order
-from barkwave.review.ranking import Ranking, most_alike
-from barkwave.review.space import Space
-from barkwave.survey.layers import Layer
-from barkwave.survey.roll import Roll
+from barkwave.review.likeness import head, order
+from barkwave.review.likeness.ranking import Ranking, most_alike
+from barkwave.review.likeness.space import Space
 from barkwave.survey.season import Season
-from barkwave.survey.sketch import sketch, unpacked, weigher
+from barkwave.survey.store.layers import Layer
+from barkwave.survey.store.roll import Roll
+from barkwave.survey.store.sketch import sketch, unpacked, weigher
 
 KINDS = {
     "amounts": (1024, lambda x: np.maximum(x + 0.5, 0)),

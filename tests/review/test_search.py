@@ -15,9 +15,9 @@ from barkwave.audio.read import read
 from barkwave.cli import app
 from barkwave.corpus.windows import Framing
 from barkwave.errors import BarkwaveError
-from barkwave.review.example import example_clips
-from barkwave.review.ranking import Ranking
-from barkwave.survey.roll import Roll
+from barkwave.review.likeness.example import example_clips
+from barkwave.review.likeness.ranking import Ranking
+from barkwave.survey.store.roll import Roll
 
 FRAMING = Framing(8000, 8000, 8000, None, 100, False)
 WRENS = {"=marsh/20240501_060000.wav": 4, "=marsh/archived.wav": 10}

@@ -11,7 +11,7 @@ from references.deployed import record
 from references.scored import header_of, history_of, season_with
 
 from barkwave.audio.read import open_audio
-from barkwave.survey.best import KEPT
+from barkwave.survey.summary.best import KEPT
 
 HEADER = header_of({"owl": 600, "wren": 3000})
 OWL, WREN, ALL = 0, 1, slice(None)

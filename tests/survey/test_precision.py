@@ -7,9 +7,9 @@ from scipy.special import expit
 from scipy.stats import binomtest
 
 from barkwave.deploy.events import events_from
-from barkwave.survey.precision import measure
-from barkwave.survey.sample import row_of
-from barkwave.survey.smoothing import plausible_curves
+from barkwave.survey.measuring.precision import measure
+from barkwave.survey.measuring.sample import row_of
+from barkwave.survey.measuring.smoothing import plausible_curves
 
 
 @pytest.fixture(autouse=True)

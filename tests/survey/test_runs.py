@@ -25,8 +25,8 @@ from barkwave.runner.share import share
 from barkwave.runner.studies import Studies
 from barkwave.runner.surveys import latest_season
 from barkwave.study.places import files_in
+from barkwave.survey.measuring.sample import Sampler
 from barkwave.survey.names import SCAN, SUM_UP
-from barkwave.survey.sample import Sampler
 from barkwave.survey.sites import sites_of
 
 pytestmark = pytest.mark.xdist_group("survey runs")

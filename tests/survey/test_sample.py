@@ -6,8 +6,8 @@ import pytest
 from references.listening import listen, scored_season, verdict_on, world
 
 from barkwave.errors import BarkwaveError
-from barkwave.survey.sample import Sampler, row_of
-from barkwave.survey.strata import EDGES, tally_of
+from barkwave.survey.measuring.sample import Sampler, row_of
+from barkwave.survey.measuring.strata import EDGES, tally_of
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +40,7 @@ def test_a_season_that_is_all_archived_offers_nothing():
 
 
 def test_strata_are_counted_as_by_a_loop(monkeypatch):
-    monkeypatch.setattr("barkwave.survey.strata.LEAST_BLOCK_ROWS", 7)
+    monkeypatch.setattr("barkwave.survey.measuring.strata.LEAST_BLOCK_ROWS", 7)
     recordings = np.split(scores_of(120) ** 3, [2, 50])
     expected = Counter()
     for channel in (each[side::2] for each in recordings for side in (0, 1)):
@@ -58,7 +58,9 @@ def test_rows_are_drawn_as_often_as_their_chance_says(monkeypatch):
     season = scored_season([np.r_[0.9, 0.92, 0.91, 0, 0, 0.3, 0.6, 0.7, 0]])
     draws = Counter()
     for seed in np.random.default_rng(0).integers(2**32, size=1500):
-        monkeypatch.setattr("barkwave.survey.sample.crc32", lambda _, seed=seed: int(seed))
+        monkeypatch.setattr(
+            "barkwave.survey.measuring.sample.crc32", lambda _, seed=seed: int(seed)
+        )
         draws[Sampler(season, "owl").draw([], skip=[3])] += 1
     assert sorted(row for row, _ in draws) == [0, 1, 2, 4, 5, 6, 7, 8]
     assert sum(chance for _, chance in draws) == pytest.approx(1)

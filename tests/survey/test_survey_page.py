@@ -14,10 +14,10 @@ from references.scored import header_of, history_of, season_with
 
 from barkwave.corpus.recording import Skipped
 from barkwave.study.places import STORE, files_in
-from barkwave.survey import showcase
-from barkwave.survey.examples import Examples
-from barkwave.survey.page import page
-from barkwave.survey.precision import measure
+from barkwave.survey.measuring.precision import measure
+from barkwave.survey.summary import showcase
+from barkwave.survey.summary.examples import Examples
+from barkwave.survey.summary.page import page
 
 HEADER = header_of({"owl": 650, "wren": 1000, "bat": 3900, "crow": 800})
 OWL, WREN = 0, 1

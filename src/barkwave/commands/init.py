@@ -42,7 +42,7 @@ def init(
     for sentence in measured.said if measured else ():
         print(sentence)
     if named := PUBLISHED.get(str(pretrained).lower()):
-        print(f"The first run downloads {pretrained}, unless it is there. Its licence is {named.licence}.")
+        print(f"The first run gets {pretrained} if needed. Its licence is {named.licence}.")
     needs_field = pretrained or (measured and measured.needs_field)
     target = "field/leaderboard.csv" if needs_field else "table3.csv"
     print(f"Made {folder}. Next:\n  cd {shlex.quote(str(folder))}")

@@ -22,7 +22,7 @@ def search(
 ) -> None:
     """List the windows of a survey that are most like one call, as CSV."""
     from barkwave.core.spreadsheet import as_text, delimited
-    from barkwave.review.search import search as search_survey
+    from barkwave.review.likeness.search import search as search_survey
 
     season, hits = search_survey(survey, call, top, start, end)
     sys.stdout.write(delimited(COLUMNS))

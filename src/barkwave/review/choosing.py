@@ -9,10 +9,10 @@ from barkwave.corpus.pitch import band_of_clips
 from barkwave.corpus.spelling import some
 from barkwave.corpus.verdict_rows import Purpose, Verdict
 from barkwave.errors import BarkwaveError
-from barkwave.review.example import example_clips
-from barkwave.review.ranking import Ranking
+from barkwave.review.likeness.example import example_clips
+from barkwave.review.likeness.ranking import Ranking
 from barkwave.survey.excerpt import Excerpt, Hearing, hearing_of
-from barkwave.survey.sample import Sampler, label_key, row_of
+from barkwave.survey.measuring.sample import Sampler, label_key, row_of
 from barkwave.survey.season import Season, Window
 
 #: A ranking holds a few numbers for every window, so only so many labels keep theirs.

@@ -18,7 +18,7 @@ from barkwave.errors import BarkwaveError
 from barkwave.review import wording
 from barkwave.review.choosing import Chooser, Example, Offer
 from barkwave.survey.excerpt import Excerpt, excerpt_in
-from barkwave.survey.sample import label_key
+from barkwave.survey.measuring.sample import label_key
 from barkwave.survey.season import Season
 
 #: A tab that has been idle this long no longer keeps its clips from other tabs.

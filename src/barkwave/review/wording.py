@@ -9,7 +9,7 @@ from barkwave.corpus.verdict_rows import Purpose, Verdict
 from barkwave.deploy.header import Header
 from barkwave.review.choosing import Chooser, Offer
 from barkwave.survey.excerpt import Excerpt
-from barkwave.survey.precision import measure
+from barkwave.survey.measuring.precision import measure
 from barkwave.survey.season import Season
 
 #: A listener who stops when the estimate looks good makes it too good. So the sample's size is set

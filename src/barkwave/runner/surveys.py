@@ -19,8 +19,8 @@ from barkwave.runner.outcome import adopt_shared, outcome, parse
 from barkwave.study.code import code_digest, digest, installation_digest
 from barkwave.study.places import DEMOS, JOBS, ORDERS, RESULTS, SHARED, STORE, copy, files_in
 from barkwave.survey.names import PAGE, SCAN, SUM_UP, SURVEYS
-from barkwave.survey.roll import Entry, load_roll, unmerged
 from barkwave.survey.sites import Location, sites_of
+from barkwave.survey.store.roll import Entry, load_roll, unmerged
 
 if TYPE_CHECKING:
     from barkwave.survey.season import Season

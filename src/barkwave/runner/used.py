@@ -42,7 +42,7 @@ def surveys_in(store: Path) -> list[str]:
 
 def kept_by(survey: str) -> set[str]:
     """What a survey last knew, current or not: an archived recording cannot be scanned again."""
-    from barkwave.survey.roll import load_roll, unmerged
+    from barkwave.survey.store.roll import load_roll, unmerged
 
     rolls = unmerged(survey)
     files = {*rolls}.union(*(load_roll(each).files() for each in rolls))

@@ -13,10 +13,10 @@ from barkwave.deploy.scoring import Scoring
 from barkwave.errors import BarkwaveError, about
 from barkwave.study.params import Survey
 from barkwave.study.schema import validated
-from barkwave.survey.layers import Layer
-from barkwave.survey.merging import merged, without_copies
-from barkwave.survey.roll import Entry, Roll, audio_of, load_roll, unmerged
 from barkwave.survey.sites import Location, Sites
+from barkwave.survey.store.layers import Layer
+from barkwave.survey.store.merging import merged, without_copies
+from barkwave.survey.store.roll import Entry, Roll, audio_of, load_roll, unmerged
 
 PROGRESS_SECONDS = 60
 #: Why a file may fail in one run and not in the next.

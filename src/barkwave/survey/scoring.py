@@ -17,10 +17,10 @@ from barkwave.deploy.sliding import Sliding, channels_of
 from barkwave.deploy.worker import SCORE, loaded, one_thread
 from barkwave.hints import Floats
 from barkwave.study.code import code_digest, digest
-from barkwave.survey.layers import Add, Layer
-from barkwave.survey.roll import AUDIO, Entry, Scan, audio_of
 from barkwave.survey.sites import Location
-from barkwave.survey.sketch import sketch
+from barkwave.survey.store.layers import Add, Layer
+from barkwave.survey.store.roll import AUDIO, Entry, Scan, audio_of
+from barkwave.survey.store.sketch import sketch
 
 #: Between a file and a member's enhancer lie these modules and what they import.
 BEFORE_MEMBERS = ("barkwave.deploy.sliding", "barkwave.audio.prepare")

@@ -16,8 +16,8 @@ from barkwave.deploy.header import Header
 from barkwave.deploy.sliding import Sliding, channels_of
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats
-from barkwave.survey.layers import Layer, Rows
-from barkwave.survey.roll import Entry, Roll, Scan, audio_of
+from barkwave.survey.store.layers import Layer, Rows
+from barkwave.survey.store.roll import Entry, Roll, Scan, audio_of
 
 if TYPE_CHECKING:
     from barkwave.deploy.model import Model
@@ -182,7 +182,9 @@ class Season:
     def _rows(self, layer: Layer, first_column: int = 0) -> Rows:
         places = [layer.place(each.entry.digest) for each in self.recordings]
         if not all(places):
-            raise BarkwaveError(f"{self.name}'s cache is not whole. Run `snakemake --cores all {self.name}`.")
+            raise BarkwaveError(
+                f"{self.name}'s cache is not whole. Run `snakemake --cores all {self.name}`."
+            )
         return Rows(list(filter(None, places)), first_column)
 
 
@@ -190,7 +192,9 @@ def model_of(survey: str, scan: Scan) -> "Model":
     from barkwave.deploy.model import load_model  # It is slow to import.
 
     if (model := load_model(scan.model)).checksum != scan.checksum:
-        raise BarkwaveError(f"{scan.model} has changed. Run `snakemake --cores all {survey}` first.")
+        raise BarkwaveError(
+            f"{scan.model} has changed. Run `snakemake --cores all {survey}` first."
+        )
     return model
 
 

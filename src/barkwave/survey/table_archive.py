@@ -13,8 +13,8 @@ from barkwave.deploy.scanning import TABLES
 from barkwave.deploy.tables import KALEIDOSCOPE_HEAD, kaleidoscope_rows
 from barkwave.study.code import digest
 from barkwave.survey.names import KALEIDOSCOPE
-from barkwave.survey.roll import Entry
 from barkwave.survey.season import Surveyed
+from barkwave.survey.store.roll import Entry
 
 #: What is left of a file name's 255 bytes for a recording's own name.
 MOST_NAME_BYTES = 200

@@ -9,7 +9,7 @@ from barkwave.deploy.choice import Names, choose, for_precision
 from barkwave.deploy.header import Header
 from barkwave.deploy.tables import csv_line
 from barkwave.study.params import Survey
-from barkwave.survey.precision import Point, measure
+from barkwave.survey.measuring.precision import Point, measure
 from barkwave.survey.season import Season, Surveyed
 
 #: The precision that verdicts set a threshold for, unless the survey asks for another.

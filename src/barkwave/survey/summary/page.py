@@ -12,8 +12,10 @@ from barkwave.corpus.recording import Skipped
 from barkwave.corpus.spelling import some
 from barkwave.deploy.hours import UNKNOWN
 from barkwave.report.markup import MOST_ROWS, render
-from barkwave.survey import charts
-from barkwave.survey.charts import (
+from barkwave.survey.measuring.precision import Measured
+from barkwave.survey.season import Season
+from barkwave.survey.summary import charts
+from barkwave.survey.summary.charts import (
     Grid,
     Strip,
     Timeline,
@@ -23,10 +25,8 @@ from barkwave.survey.charts import (
     runs_of,
     strip_of,
 )
-from barkwave.survey.history import History, Tally, calendar
-from barkwave.survey.precision import Measured
-from barkwave.survey.season import Season
-from barkwave.survey.showcase import ExampleOf, showcase
+from barkwave.survey.summary.history import History, Tally, calendar
+from barkwave.survey.summary.showcase import ExampleOf, showcase
 
 MOST_SPECIES = 300
 #: A browser is slow to lay out a larger table of species by site.
@@ -71,7 +71,7 @@ def page(
     checked = [each.label for each in species if each.label in measured]
     points = {label: measured[label].at(thresholds[label]) for label in checked}
     return render(
-        "survey/page.html",
+        "survey/summary/page.html",
         name=season.name,
         model=season.model_id,
         command=shlex.join(["barkwave", "review", season.name]),

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.special import betaincinv
 
 from barkwave.corpus.verdict_rows import Verdict
-from barkwave.survey.layers import Values
-from barkwave.survey.sample import row_of
+from barkwave.survey.measuring.sample import row_of
+from barkwave.survey.measuring.smoothing import plausible_curves
+from barkwave.survey.measuring.strata import BANDS, EDGES, ODDS, tally_of
+from barkwave.survey.measuring.surroundings import NEAR, NO_SCORE, Surroundings
 from barkwave.survey.season import Season
-from barkwave.survey.smoothing import plausible_curves
-from barkwave.survey.strata import BANDS, EDGES, ODDS, tally_of
-from barkwave.survey.surroundings import NEAR, NO_SCORE, Surroundings
+from barkwave.survey.store.layers import Values
 
 #: The chance that each end of an interval leaves out.
 TAIL = 0.025

@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from barkwave.survey.layers import Values
 from barkwave.survey.season import Season
+from barkwave.survey.store.layers import Values
 
 #: Between the bands. They are evenly spaced in log odds, from 0.02 to 0.99.
 EDGES = (1 / (1 + np.exp(-np.arange(-4.0, 6.0)))).astype(np.float32)

@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from barkwave.hints import Floats
-    from barkwave.review.variety import Hit
-    from barkwave.survey.roll import Scan
+    from barkwave.review.likeness.variety import Hit
     from barkwave.survey.season import Season
+    from barkwave.survey.store.roll import Scan
 
 
 def search(
@@ -25,8 +25,8 @@ def search(
 ) -> tuple["Season", list["Hit"]]:
     with _uncollected(), ProcessPoolExecutor(1, get_context("spawn"), gc.disable) as other:
         other.submit(_import_models)
-        from barkwave.review.ranking import most_alike
-        from barkwave.review.space import space_of
+        from barkwave.review.likeness.ranking import most_alike
+        from barkwave.review.likeness.space import space_of
         from barkwave.runner.surveys import latest_season
 
         season = latest_season(survey)
@@ -43,7 +43,7 @@ def _embedded(
     survey: str, scan: "Scan", call: Path, start_s: float | None, end_s: float | None
 ) -> "Floats":
     from barkwave.deploy.header import Header
-    from barkwave.review.example import example_clips
+    from barkwave.review.likeness.example import example_clips
     from barkwave.survey.season import embedded, model_of
 
     clips = example_clips(call, Header.model_validate(scan.header).clips.framing, start_s, end_s)

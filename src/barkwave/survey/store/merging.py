@@ -12,8 +12,8 @@ from posixpath import basename, splitext
 
 from barkwave.audio.clock import start_time
 from barkwave.corpus.recording import Skipped
-from barkwave.survey.roll import Entry, Roll, audio_of
 from barkwave.survey.sites import Sites, folders_of
+from barkwave.survey.store.roll import Entry, Roll, audio_of
 
 #: Compressing a recording may change its length by this much.
 PADDING_SECONDS = 0.2

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from barkwave.deploy.hours import UNKNOWN
-from barkwave.survey.history import LEAST_HOURS, Tally, calendar
-from barkwave.survey.precision import Measured
+from barkwave.survey.measuring.precision import Measured
+from barkwave.survey.summary.history import LEAST_HOURS, Tally, calendar
 
 #: A strip's tallest bar, in the units of its SVG.
 HEIGHT = 20

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from barkwave.deploy.events import Scanned
 from barkwave.deploy.hours import UNKNOWN, date_of, day_of, labels_by_hour, seconds_by_hour
 from barkwave.deploy.tables import csv_line
-from barkwave.survey.best import Best
-from barkwave.survey.effort import listening
 from barkwave.survey.season import Surveyed
+from barkwave.survey.summary.best import Best
+from barkwave.survey.summary.effort import listening
 
 COLUMNS = ("site", "date", "label", "detections", "hours_scanned")
 #: A longer gap gets no rows. It lies between seasons, or after a clock that was never set.

@@ -13,8 +13,8 @@ import numpy as np
 from barkwave.corpus.table import clean
 from barkwave.corpus.verdict_rows import Verdict
 from barkwave.errors import BarkwaveError
+from barkwave.survey.measuring.strata import BANDS, LEFT_OUT, ODDS, tally_of
 from barkwave.survey.season import Season
-from barkwave.survey.strata import BANDS, LEFT_OUT, ODDS, tally_of
 
 _GOLDEN = (5**0.5 - 1) / 2
 

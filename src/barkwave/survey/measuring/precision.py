@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from barkwave.corpus.verdict_rows import Verdict
-from barkwave.survey.sample import label_key
+from barkwave.survey.measuring.sample import label_key
+from barkwave.survey.measuring.strata import EDGES
+from barkwave.survey.measuring.weighing import Sample
 from barkwave.survey.season import Season
-from barkwave.survey.strata import EDGES
-from barkwave.survey.weighing import Sample
 
 THRESHOLDS = np.r_[0.001, 0.002, 0.005, np.arange(1, 100) / 100, 0.995, 0.998, 0.999, 0.9999]
 #: Fewer detections than this could not show a high precision, even if all were judged.

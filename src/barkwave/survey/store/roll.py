@@ -14,10 +14,10 @@ from pydantic import TypeAdapter
 
 from barkwave.audio.read import Audio
 from barkwave.study.places import STORE
-from barkwave.survey.layers import Layer
 from barkwave.survey.names import SURVEYS
-from barkwave.survey.shelf import is_whole, shelved_in, shelving
 from barkwave.survey.sites import Location
+from barkwave.survey.store.layers import Layer
+from barkwave.survey.store.shelf import is_whole, shelved_in, shelving
 
 AUDIO = TypeAdapter(Audio)
 

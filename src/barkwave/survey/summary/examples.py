@@ -13,7 +13,7 @@ from barkwave.study.code import code_digest, digest
 from barkwave.study.places import STORE
 from barkwave.survey.excerpt import Excerpt, Ticks, excerpt_of, hearing_of
 from barkwave.survey.season import Window
-from barkwave.survey.shelf import is_whole, shelve, shelved_in
+from barkwave.survey.store.shelf import is_whole, shelve, shelved_in
 
 FOLDER = "examples"
 PIXELS = 360, 112

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
-from barkwave.survey.best import Best, Hit
-from barkwave.survey.examples import Example
 from barkwave.survey.season import Window
+from barkwave.survey.summary.best import Best, Hit
+from barkwave.survey.summary.examples import Example
 
 EACH = 3
 #: Examples are cut for no more labels than this, and more than one for no more than that.

@@ -7,7 +7,7 @@ of luck ends. A curve that rises with the score has to explain those mistakes to
 import numpy as np
 from scipy.special import expit, logit
 
-from barkwave.survey.layers import Values
+from barkwave.survey.store.layers import Values
 
 #: How many curves there are to choose from, and how many are drawn from them.
 CURVES, DRAWN = 2048, 200

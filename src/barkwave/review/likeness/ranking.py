@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from barkwave.corpus.verdict_rows import Verdict
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats, Ints
-from barkwave.review.example import example_clips
-from barkwave.review.head import Head, learned, log_odds
-from barkwave.review.order import Order
-from barkwave.review.space import Space, space_of
-from barkwave.review.variety import Hit, Span, distinct, span_of, spread
-from barkwave.survey.sample import label_key
+from barkwave.review.likeness.example import example_clips
+from barkwave.review.likeness.head import Head, learned, log_odds
+from barkwave.review.likeness.order import Order
+from barkwave.review.likeness.space import Space, space_of
+from barkwave.review.likeness.variety import Hit, Span, distinct, span_of, spread
+from barkwave.survey.measuring.sample import label_key
 from barkwave.survey.season import Season, Surveyed
 
 #: In verdicts: the weight of all unjudged windows together as a no, as most hold no such call,

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from barkwave.survey.layers import Values
+from barkwave.survey.measuring.strata import reach_of, strata_of
 from barkwave.survey.season import Season
-from barkwave.survey.strata import reach_of, strata_of
+from barkwave.survey.store.layers import Values
 
 #: A detection is followed for this many windows on each side of a judged one.
 NEAR = 128

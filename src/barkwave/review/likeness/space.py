@@ -7,7 +7,7 @@ import numpy as np
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats, Ints
 from barkwave.survey.season import Season
-from barkwave.survey.sketch import unpacked, weigher
+from barkwave.survey.store.sketch import unpacked, weigher
 
 #: The windows that stand for the whole season.
 SAMPLE = 2048

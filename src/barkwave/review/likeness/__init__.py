@@ -1,0 +1,1 @@
+"""Ranking a season's windows by one example, and by verdicts."""

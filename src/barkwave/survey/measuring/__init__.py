@@ -1,0 +1,1 @@
+"""Precision from a random sample of verdicts. docs/precision.md has the method."""
