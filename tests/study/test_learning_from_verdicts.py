@@ -236,11 +236,12 @@ def test_the_demo_takes_verdicts_too():
     assert graph.clips == plain.clips and len(graph.sources.judged) == 6
 
 
-def test_a_recording_does_not_count_for_a_label_that_is_unknown_throughout():
+def test_a_recording_does_not_count_for_a_label_that_nobody_listened_for():
     states = np.array([[PRESENT], [UNASKED], [UNKNOWN], [ABSENT]], np.int8)
     given = np.array([[0.6], [0.9], [0.8], [0.1]])
     judged = Judge(["owl"], states, np.ones(4), range(4), range(4), 0)
-    assert judged.table(judged.measure(given, given > 0.5))["precision"].tolist() == [1] * 4
+    precision = judged.table(judged.measure(given, given > 0.5)).groupby("unit")["precision"].max()
+    assert dict(precision) == {"window": 1, "recording": 0.5}
 
 
 def test_a_model_is_evaluated_on_the_verdicts_that_it_did_not_learn_from():

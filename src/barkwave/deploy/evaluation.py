@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
-from barkwave.core.truth import ABSENT
+from barkwave.core.truth import ABSENT, UNASKED
 from barkwave.corpus.audio_file import AudioFile
 from barkwave.corpus.presence import Labelling, truth_of
 from barkwave.corpus.recording import Recording, Skipped, Sound
@@ -152,7 +152,7 @@ class _Windows:
         #: These three are `(recordings, labels)`, on clean audio.
         self.held, self._known, self._highest = (
             pd.DataFrame(each).groupby(paths).max().to_numpy()
-            for each in (states > ABSENT, states >= ABSENT, self._scores[0])
+            for each in (states > ABSENT, states > UNASKED, self._scores[0])
         )
         silent = sorted({path for path, _ in places}.difference(paths))
         self.lacking = [Skipped(path, "it gave no window") for path in silent]
@@ -189,9 +189,8 @@ def _scanned(
             for scores in scored:
                 if isinstance(scores, Skipped):
                     raise BarkwaveError(f"{scores.path}: {scores.reason}")
-                events[scores.opened.found.real, channel] = scores.detect(
-                    header, choice.thresholds
-                ).events
+                scanned = scores.detect(header, choice.thresholds)
+                events[scores.opened.found.real, channel] = scanned.events
     columns = {label: at for at, label in enumerate(header.labels) if label in choice.thresholds}
     for each in files:
         own = events[each.path.resolve(), each.channel]

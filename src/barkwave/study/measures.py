@@ -14,7 +14,7 @@ import pandas as pd
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
-from barkwave.core.truth import ABSENT, PRESENT, SOMEWHERE, States
+from barkwave.core.truth import ABSENT, PRESENT, SOMEWHERE, UNASKED, States
 from barkwave.hints import Ints
 from barkwave.study.statistics import Array, interval, resamples, share
 
@@ -34,7 +34,7 @@ class Judge:
     `states` is `(windows, labels)`. A window stands for `weights` windows. `recordings` and
     `groups` give its file and group, by name or number. By window, only the present and the
     absent count. A recording holds each label that any of its windows holds or may hold.
-    It does not count for a label that is unknown in all of them.
+    It lacks every other, except those that nobody listened for in it.
     """
 
     def __init__(
@@ -60,7 +60,7 @@ class Judge:
         known = np.asarray(weights, float)[:, None] * np.isin(states, (ABSENT, PRESENT))
         # Of a label that is only in bags, just the wrong decisions would be counted.
         known[:, (states == SOMEWHERE).any(axis=0) & ~(states == PRESENT).any(axis=0)] = 0
-        held, counted = self._best(states > ABSENT), self._best(states >= ABSENT).astype(float)
+        held, counted = self._best(states > ABSENT), self._best(states > UNASKED).astype(float)
         self._units = (
             _Unit.of(states == PRESENT, known, group_of, counts),
             _Unit.of(held, counted, group_of[self._by_file[self._firsts]], counts),
