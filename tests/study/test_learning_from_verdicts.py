@@ -12,7 +12,7 @@ from references.models import write_perch
 from barkwave.audio.read import open_audio
 from barkwave.core.files import digest_of
 from barkwave.core.truth import ABSENT, PRESENT, UNASKED, UNKNOWN
-from barkwave.corpus.verdicts import Ledger, Verdict, add_verdict, verdicts_file
+from barkwave.corpus.verdicts import Verdict, VerdictFile, add_verdict, verdicts_file
 from barkwave.deploy import load_model
 from barkwave.deploy.build import refitted
 from barkwave.deploy.evaluation import evaluate
@@ -157,7 +157,7 @@ def test_a_judged_span_is_not_mixed_with_more_noise():
 
 
 def test_measuring_verdicts_change_no_job_and_keep_their_audio_out_of_training():
-    Ledger(FILE).withdraw(*judge("frog", "owl", "no", [1])[:1])
+    VerdictFile(FILE).withdraw(*judge("frog", "owl", "no", [1])[:1])
     FILE.write_text(FILE.read_text().splitlines()[0])
     assert refitted(study(), "it") == refitted(study(corpus="data/calls"), "it")
     empty = jobs_of(study())

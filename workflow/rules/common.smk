@@ -16,7 +16,7 @@ from barkwave.runner.plan import Plan
 # Without these variables, Linux would take back each batch's memory and hand it out again.
 RUN_JOB = (
     "MALLOC_TOP_PAD_=64000000 MALLOC_MMAP_THRESHOLD_=32000000 "
-    "{params.python:q} -m barkwave.runner.worker {output:q} {log:q}"
+    "{params.python:q} -m barkwave.runner.worker {output:q} {log:q} {threads}"
 )
 
 

@@ -13,7 +13,7 @@ rule scan_recordings:
     params:
         python=sys.executable,
     shell:
-        RUN_JOB + " {threads}"
+        RUN_JOB
 
 
 rule sum_up_survey:

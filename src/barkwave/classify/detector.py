@@ -110,6 +110,8 @@ class OneAgainstRest(Classifier):
 
     def restore(self, arrays: Arrays) -> Self:
         self.classes_, own = arrays["classes_"], _by_label(arrays, EACH)
+        if len(arrays) != 1 + sum(map(len, own.values())):
+            raise ValueError("it has arrays that belong to no label's classifier")
         self._models = [self.make().restore(own[label]) for label in range(len(own))]
         return self
 
