@@ -95,7 +95,11 @@ def growth(options) -> None:
                 shutil.rmtree(folder)
         write_recordings(Path("season"))
         planned = snakemake("spring", "--dry-run")
-        print(f"{RECORDINGS:,} files: planned in {planned.seconds:.1f} s, {planned.peak_gb:.2f} GB")
+        jobs = Path("snakemake.log").read_text().count("rule scan_recordings:")
+        print(
+            f"{RECORDINGS:,} files: {jobs} jobs planned in {planned.seconds:.1f} s, "
+            f"{planned.peak_gb:.2f} GB"
+        )
 
 
 def _edit(change) -> None:

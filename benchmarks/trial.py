@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
@@ -12,6 +13,13 @@ from typing import NamedTuple
 from barkwave.project import create_project
 from barkwave.runner.config import load_config
 from barkwave.runner.studies import Studies
+
+#: Linux counts a parent's size into its child's peak, so a small process starts the command.
+METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -32,14 +40,15 @@ def animals():
 
 
 def snakemake(*arguments: str, **variables: str) -> Cost:
-    start = time.perf_counter()
+    start, command = time.perf_counter(), ["snakemake", *arguments, "--cores", "2"]
     with Path("snakemake.log").open("w") as log:
-        command = ["snakemake", *arguments, "--cores", "2"]
-        process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | variables)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+        metered = [sys.executable, "-S", "-c", METER, *command]
+        run = subprocess.run(
+            metered, stdout=subprocess.PIPE, stderr=log, env=os.environ | variables
+        )
+    if run.returncode:
         raise SystemExit(Path("snakemake.log").read_text())
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
+    return Cost(time.perf_counter() - start, int(run.stdout) * 1024 / 1e9)
 
 
 def store_gb() -> float:
