@@ -38,7 +38,7 @@ def scored_season(recordings, labels=LABELS, slow=(), channels=1):
                 wavfile.write(path, rate, np.zeros((frames, channels), np.int16))
             audio, digest = AUDIO.dump_json(open_audio(path)).decode(), f"{number:064}"
             where = str(path), ".", "marsh"
-            entries.append(Entry(*where, digest, "", frames, stamp_of(path), audio, "", key))
+            entries.append(Entry(*where, digest, "", stamp_of(path), audio, "", key))
             add(digest, [scores])
     scan = Scan("", key, _header(labels), 0.5, "each", [], None, None)
     return Season("spring", Roll(entries, {key: scan}))

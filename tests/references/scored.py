@@ -47,7 +47,7 @@ def season_with(header, scores, key="scores"):
             add(digest, [values])
             start = audio.start.isoformat() if audio.start else ""
             text = AUDIO.dump_json(replace(audio, path=Path())).decode()
-            about = digest, start, audio.frames, stamp_of(path), text, "", key
+            about = digest, start, stamp_of(path), text, "", key
             entries.append(Entry(path, "", Path(path).parent.name, *about))
     scan = Scan(
         "given.barkwave", "0" * 8, header.model_dump(mode="json"), 0, "each", [], None, None

@@ -97,6 +97,15 @@ class Audio:
         rate = self.sample_rate
         return resample_blocks(self._mono(channel, start), rate, sample_rate or rate)
 
+    def between(self, frames: range, channel: Channel = "mix") -> Floats:
+        """These frames at its own rate, as far as it lasts. No later second is decoded."""
+        blocks, count = [np.empty(0, np.float32)], 0
+        for block in self.blocks(None, channel, frames.start):
+            blocks.append(block)
+            if (count := count + len(block)) >= len(frames):
+                break
+        return np.concatenate(blocks)[: len(frames)]
+
     def is_silent(self) -> bool:
         """Whether the mix never changes. Decodes only as far as the first change."""
         level = None

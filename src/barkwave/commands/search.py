@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -27,12 +26,9 @@ def search(
     season, hits = search_survey(survey, call, top, start, end)
     sys.stdout.write(delimited(COLUMNS))
     for rank, hit in enumerate(hits, 1):
-        recording, channel, start_s, end_s = season.window(hit.row)
-        entry, clock = recording.entry, ""
-        if entry.start:
-            time = datetime.fromisoformat(entry.start) + timedelta(seconds=start_s)
-            clock = time.isoformat(timespec="milliseconds")
-        where = entry.path, entry.site, channel if channel == "mix" else channel + 1
+        recording, _, start_s, end_s = window = season.window(hit.row)
+        where = recording.entry.path, recording.entry.site, window.channel_number
+        clock = window.clock.isoformat(timespec="milliseconds") if window.clock else ""
         cells = rank, *where, start_s, round(end_s - start_s, 6), clock, round(hit.score, 4)
         sys.stdout.write(delimited(map(as_text, cells)))
     review = ["barkwave", "review", survey, "--like", str(call), "--label", label or "NAME"]

@@ -9,7 +9,7 @@ from barkwave.core.files import atomically
 from barkwave.corpus.verdict_rows import Verdict
 
 if TYPE_CHECKING:
-    from barkwave.audio.read import Audio, Channel
+    from barkwave.audio.read import Audio
     from barkwave.hints import Floats
 
 #: The sound that is kept on each side of a span. Ultrasound has shorter calls, and keeps less.
@@ -41,16 +41,9 @@ def excerpt_frames(verdict: Verdict, rate: int) -> range:
 
 def cut_excerpt(audio: "Audio", verdict: Verdict | None) -> "Floats":
     """Only these seconds of the recording are decoded. With no verdict, `audio` is the excerpt."""
-    import numpy as np
-
-    frames = excerpt_frames(verdict, audio.sample_rate) if verdict else range(audio.frames)
-    channel: Channel = "mix" if not verdict or verdict.channel == "mix" else verdict.channel - 1
-    blocks, count = [np.empty(0, np.float32)], 0
-    for block in audio.blocks(None, channel, frames.start):
-        blocks.append(block)
-        if (count := count + len(block)) >= len(frames):
-            break
-    return np.concatenate(blocks)[: len(frames)]
+    if not verdict:
+        return audio.between(range(audio.frames))
+    return audio.between(excerpt_frames(verdict, audio.sample_rate), verdict.audio_channel)
 
 
 def save_excerpt(file: Path, verdict: Verdict, audio: "Audio") -> None:

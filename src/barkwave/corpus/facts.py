@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from barkwave.corpus.table import clean, column_key, read_table
+from barkwave.corpus.table import clean, column_key, label_key, read_table
 from barkwave.errors import BarkwaveError
 
 #: Label → column → text.
@@ -34,7 +34,7 @@ def read_facts(path: Path, labels: Collection[str]) -> Facts:
     facts: Facts = {}
     spelling = {label.casefold(): label for label in labels}
     for line, cells in table.rows:
-        if label := spelling.get(clean(cells[label_at]).casefold()):
+        if label := spelling.get(label_key(cells[label_at])):
             row = {name: clean(cells[at]) for name, at in kept.items()}
             if max(map(len, [*row, *row.values()])) > MOST_CHARACTERS:
                 raise BarkwaveError(

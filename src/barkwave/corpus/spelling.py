@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from barkwave.corpus.draft import Draft, labels_in
 from barkwave.corpus.recording import BACKGROUND
-from barkwave.corpus.table import clean
+from barkwave.corpus.table import label_key
 from barkwave.errors import BarkwaveError
 
 #: The classes that each typed label stands for, less those that the study leaves out.
@@ -30,12 +30,12 @@ def classes_of_labels(
     kept = {name.casefold() for name in spelling}
     if wanted is not None:
         kept.update(label.casefold() for label in elsewhere)
-        if missing := [label for label in wanted if clean(label).casefold() not in kept]:
+        if missing := [label for label in wanted if label_key(label) not in kept]:
             raise BarkwaveError(
                 f"`labels` names {missing[0]!r}, which {roots(drafts)} does not have. "
                 f"It has: {some(sorted(set(spelling.values())), 50)}."
             )
-        kept = {BACKGROUND, *(clean(label).casefold() for label in wanted)}
+        kept = {BACKGROUND, *(label_key(label) for label in wanted)}
     spelling |= {name: BACKGROUND for name in spelling if name.casefold() == BACKGROUND}
     return {
         text: tuple(spelling[label] for label in labels_in(text) if label.casefold() in kept)

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +32,12 @@ _UNSEEN = re.compile(r"[\x00-\x1f\x7f\u200b\ufeff]")
 def clean(text: str) -> str:
     """Text without the differences that nobody can see."""
     return unicodedata.normalize("NFC", " ".join(_UNSEEN.sub(" ", text).split()))
+
+
+@lru_cache(1 << 16)
+def label_key(label: str) -> str:
+    """What all spellings of one label share."""
+    return clean(label).casefold()
 
 
 def column_key(name: str) -> str:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from barkwave.core.spreadsheet import FORMULA
-from barkwave.corpus.table import PATH_HEADINGS, Row, Table, clean, is_blank
+from barkwave.corpus.table import PATH_HEADINGS, Row, Table, clean, is_blank, label_key
 from barkwave.errors import BarkwaveError
 
 #: Where a project keeps its verdicts.
@@ -60,7 +60,12 @@ class Verdict(NamedTuple):
     @property
     def key(self) -> tuple[str, str, float, float, str]:
         """Verdicts that share it answer the same question."""
-        return *self.span, clean(self.label).casefold()
+        return *self.span, label_key(self.label)
+
+    @property
+    def audio_channel(self) -> int | Literal["mix"]:
+        """Counted from 0, as `Audio` takes it."""
+        return "mix" if self.channel == "mix" else self.channel - 1
 
     @property
     def listed_path(self) -> str:

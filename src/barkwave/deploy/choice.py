@@ -5,14 +5,12 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Annotated, NamedTuple
 
-import numpy as np
 from annotated_types import Gt, Le
-from numpy.typing import NDArray
 
 from barkwave.core.truth import PRECISIONS
 from barkwave.corpus.draft import labels_in
 from barkwave.corpus.spelling import some
-from barkwave.corpus.table import clean
+from barkwave.corpus.table import clean, label_key
 from barkwave.deploy.header import Header
 from barkwave.errors import BarkwaveError, about
 from barkwave.study.schema import Section, validated
@@ -33,10 +31,6 @@ class Choice(NamedTuple):
     #: What to tell the user about them.
     caveats: list[str]
 
-    def limits(self, header: Header) -> NDArray[np.float64]:
-        """A threshold for each of the model's labels; infinite for one that is not reported."""
-        return np.array([self.thresholds.get(label, np.inf) for label in header.labels])
-
 
 class Names:
     """Finds a model's labels in any case, by their own names or else by their facts."""
@@ -46,12 +40,12 @@ class Names:
             (text, label) for label in header.labels for text in header.facts_of(label).values()
         ]
         own = [(label, label) for label in header.labels]
-        self._spellings = {_key(text): text for text, _ in facts + own if text}
+        self._spellings = {label_key(text): text for text, _ in facts + own if text}
         self._labels = _by_key(facts) | _by_key(own)
 
     def meant(self, name: str) -> list[str]:
         """The labels that a name could mean."""
-        return self._labels.get(_key(name), [])
+        return self._labels.get(label_key(name), [])
 
     def listed(self, text: str) -> list[str]:
         """The labels in what was typed. Commas may separate them, unless the whole is a name."""
@@ -68,7 +62,7 @@ class Names:
             raise BarkwaveError(f"{name!r} could be any of {some(labels, 10)}. Give the label.")
         if labels:
             return labels[0]
-        key = _key(name)
+        key = label_key(name)
         near = get_close_matches(key, self._spellings) + [k for k in self._spellings if key in k]
         offered = list(dict.fromkeys(map(self._spellings.__getitem__, near)))
         known = sorted({label for each in self._labels.values() for label in each})
@@ -137,12 +131,8 @@ def _by_label(names: Names, given: Mapping[str, float | None]) -> dict[str, floa
     return {label: number for label, number in chosen.items() if number is not None}
 
 
-def _key(name: str) -> str:
-    return clean(name).casefold()
-
-
 def _by_key(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     labels: dict[str, dict[str, None]] = defaultdict(dict)
     for text, label in pairs:
-        labels[_key(text)][label] = None
+        labels[label_key(text)][label] = None
     return {key: list(each) for key, each in labels.items() if key}

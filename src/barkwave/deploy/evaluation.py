@@ -133,8 +133,8 @@ class _Windows:
         tried: Sequence[Tried],
     ) -> None:
         labels, seconds = list(choice.thresholds), header.clips.framing.seconds
-        columns = np.isfinite(choice.limits(header))
-        self._recipe, self._limits = header.recipe, choice.limits(header)[columns]
+        columns = np.isfinite(limits := header.limits(choice.thresholds))
+        self._recipe, self._limits = header.recipe, limits[columns]
         truths, pieces = [], []
         for recording, own in zip(recordings, tried, strict=True):
             truths.append(truth_of(Labelling.of(recording), own.starts_s, seconds, labels).state)

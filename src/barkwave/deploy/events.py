@@ -74,7 +74,7 @@ def detect(
     thresholds: Mapping[str, float],
 ) -> Scanned:
     """A recording's events, of the labels that have a threshold and that its rate can hold."""
-    limits = np.array([thresholds.get(label, np.inf) for label in header.labels])
+    limits = header.limits(thresholds)
     limits[unheard(header, sliding.audio)] = np.inf
     numbers = [each + 1 if isinstance(each, int) else each for each in channels]
     events = events_from(scores, limits, sliding)

@@ -1,9 +1,11 @@
 """What a model file says about itself. docs/model-files.md explains each key."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Annotated, Any, Self
 
+import numpy as np
 from annotated_types import Ge, Le, Len
+from numpy.typing import NDArray
 from pydantic import AfterValidator, model_validator
 
 from barkwave.core.truth import PRECISIONS
@@ -117,6 +119,10 @@ class Header(Section):
 
     def framing(self, overlap: float) -> Framing:
         return self.clips.framing._replace(hop=self.hop(overlap))
+
+    def limits(self, thresholds: Mapping[str, float]) -> NDArray[np.float64]:
+        """A threshold for each label; infinite for one that is not reported."""
+        return np.array([thresholds.get(label, np.inf) for label in self.labels])
 
     def labels_above(self, nyquist_hz: float) -> tuple[str, ...] | None:
         """The labels that have most of their energy above a recording's Nyquist frequency.

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from barkwave.corpus.pitch import band_of_clips
 from barkwave.corpus.spelling import some
+from barkwave.corpus.table import label_key
 from barkwave.corpus.verdict_rows import Purpose, Verdict
 from barkwave.errors import BarkwaveError
 from barkwave.review.likeness.example import example_clips
 from barkwave.review.likeness.ranking import Ranking
 from barkwave.survey.excerpt import Excerpt, Hearing, hearing_of
-from barkwave.survey.measuring.sample import Sampler, label_key, row_of
+from barkwave.survey.measuring.sample import Sampler, row_of
 from barkwave.survey.season import Season, Window
 
 #: A ranking holds a few numbers for every window, so only so many labels keep theirs.
@@ -119,14 +120,14 @@ class Chooser:
 
     def _offer(self, row: int, label: str, purpose: Purpose, chance: float | None) -> Offer:
         season, score = self.season, None
-        recording, channel, start_s, end_s = window = season.window(row)
+        recording, _, start_s, end_s = window = season.window(row)
         if label in season.header.labels:
             score = round(float(season.scores.take(row)[0, season.header.labels.index(label)]), 6)
         verdict = Verdict(
             recording.entry.path,
             start_s,
             end_s,
-            "mix" if channel == "mix" else channel + 1,
+            window.channel_number,
             label,
             "unsure",
             purpose,

@@ -12,13 +12,13 @@ from threading import Lock
 from typing import Any
 
 from barkwave.audio.read import UnreadableAudio
+from barkwave.corpus.table import label_key
 from barkwave.corpus.verdict_rows import Answer, Purpose, Verdict
 from barkwave.corpus.verdicts import VerdictFile, settled, verdicts_file
 from barkwave.errors import BarkwaveError
 from barkwave.review import wording
 from barkwave.review.choosing import Chooser, Example, Offer
 from barkwave.survey.excerpt import Excerpt, excerpt_in
-from barkwave.survey.measuring.sample import label_key
 from barkwave.survey.season import Season
 
 #: A tab that has been idle this long no longer keeps its clips from other tabs.

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime, timedelta
 from typing import Any
 
 from barkwave.corpus.verdict_rows import Purpose, Verdict
@@ -25,8 +24,7 @@ def clip(number: int, offer: Offer, excerpt: Excerpt) -> dict[str, Any]:
     """While measuring the score is not sent at all, as it would sway the listener."""
     recording, verdict = offer.window.recording, offer.verdict
     clock, place = "", f"{verdict.start_s:,.2f} to {verdict.end_s:,.2f} s"
-    if start := recording.entry.start:
-        moment = datetime.fromisoformat(start) + timedelta(seconds=verdict.start_s)
+    if moment := offer.window.clock:
         clock = f"{moment.day} {moment:%b %Y, %H:%M:%S %Z}".strip()
     if recording.audio.channels > 1:
         place += ", channels mixed" if verdict.channel == "mix" else f", channel {verdict.channel}"

@@ -1,7 +1,6 @@
 """Making, saving and loading artifacts. None is used before its checksum has been checked."""
 
 import logging
-import uuid
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -9,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from barkwave.core.files import atomically
 from barkwave.study.artifact import Artifact
-from barkwave.study.places import SHARED, STORE
-from barkwave.study.stored import checksum_of, holds, stored_files, with_checksum
+from barkwave.study.places import STORE
+from barkwave.study.shelf import discard, shelving
+from barkwave.study.stored import holds, stored_files
 
 log = logging.getLogger("barkwave")
 
@@ -48,8 +47,7 @@ class Store:
         if file is None or holds(STORE / file, file):
             return file
         log.warning("%s is damaged, so it is made again.", STORE / file)
-        for folder in (STORE, SHARED):
-            (folder / file).unlink(missing_ok=True)
+        discard(file)
         return None
 
     def _add(self, artifact: Artifact) -> str:
@@ -93,10 +91,9 @@ class _LazyList(Sequence[Any]):
 
 
 def _save(artifact: Artifact, value: Any) -> str:
-    # The file cannot have its name before its checksum is known. That checksum also shows what
-    # a power cut loses, so there is no need to wait for the disk.
-    unnamed = STORE / artifact.stage / f".{uuid.uuid4().hex}"
-    with atomically(unnamed, durable=False) as file:
+    # Its checksum shows what a power cut loses, so there is no need to wait for the disk.
+    with shelving(artifact.stage, artifact.key, str(artifact.suffix), durable=False) as shelved:
+        file = shelved.file
         match artifact.suffix:
             case ".npy":
                 np.save(file, value, allow_pickle=False)
@@ -106,9 +103,7 @@ def _save(artifact: Artifact, value: Any) -> str:
                 value.to_parquet(file, index=False)
             case _:
                 file.write(value)
-    name = with_checksum(artifact.file, checksum_of(unnamed))
-    unnamed.replace(STORE / name)
-    return name
+    return shelved.name
 
 
 def _load(path: Path) -> Any:

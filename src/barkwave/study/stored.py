@@ -15,13 +15,8 @@ def checksum_of(path: Path) -> str:
         return hashlib.file_digest(file, algorithm).hexdigest()
 
 
-def with_checksum(name: str, checksum: str) -> str:
-    """The file that holds the artifact called `name`, which is `<stage>/<key>.<type>`."""
-    return name.replace(".", f".{checksum}.", 1)
-
-
 def artifact_in(file: str) -> str:
-    """The inverse of `with_checksum`."""
+    """A stored file's name without its checksum, which is `<stage>/<key>.<type>`."""
     key, *_, kind = file.split(".")
     return f"{key}.{kind}"
 

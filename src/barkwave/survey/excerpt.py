@@ -106,29 +106,18 @@ class Excerpt:
         return samples if len(samples) else self.samples[:1]
 
 
-def excerpt_of(window: Window, label: str, context: float = 1) -> Excerpt:
-    """`context` scales the sound that is kept on each side. Raises `UnreadableAudio`."""
+def excerpt_of(window: Window, label: str) -> Excerpt:
+    """Raises `UnreadableAudio`."""
     recording, channel, start_s, end_s = window
-    hearing = hearing_of(recording.header, label)
-    return excerpt_in(recording.audio, channel, start_s, end_s, hearing, context)
+    return excerpt_in(recording.audio, channel, start_s, end_s, hearing_of(recording.header, label))
 
 
 def excerpt_in(
-    audio: Audio,
-    channel: Channel,
-    start_s: float,
-    end_s: float,
-    hearing: Hearing,
-    context: float = 1,
+    audio: Audio, channel: Channel, start_s: float, end_s: float, hearing: Hearing
 ) -> Excerpt:
     """Only these seconds of the recording are decoded."""
     rate = audio.sample_rate
-    margin = context * min(CONTEXT_S / hearing.slowing, 2 * (end_s - start_s))
+    margin = min(CONTEXT_S / hearing.slowing, 2 * (end_s - start_s))
     first = max(0, round((start_s - margin) * rate))
-    wanted = max(1, round((end_s + margin) * rate) - first)
-    blocks: list[Floats] = []
-    for block in audio.blocks(None, channel, first):
-        blocks.append(block)
-        if sum(map(len, blocks)) >= wanted:
-            break
-    return Excerpt(np.concatenate(blocks)[:wanted], rate, first / rate, (start_s, end_s), hearing)
+    frames = range(first, max(first + 1, round((end_s + margin) * rate)))
+    return Excerpt(audio.between(frames, channel), rate, first / rate, (start_s, end_s), hearing)

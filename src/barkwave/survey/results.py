@@ -13,9 +13,9 @@ from barkwave.deploy.events import Scanned, detect
 from barkwave.deploy.tables import csv_line, detection_rows, detections_head
 from barkwave.study.params import Survey
 from barkwave.study.places import RESULTS
+from barkwave.study.shelf import shelving
 from barkwave.survey.names import DETECTIONS, FILES, PAGE, RECORDINGS
 from barkwave.survey.season import Season, Surveyed
-from barkwave.survey.store.shelf import shelving
 from barkwave.survey.summary.examples import Examples
 from barkwave.survey.summary.history import History
 from barkwave.survey.summary.page import page

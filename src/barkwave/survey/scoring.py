@@ -134,6 +134,4 @@ def _entry(location: Location, opened: Opened, reader: str, scan: str) -> Entry:
     start = audio.start.isoformat() if audio.start else ""
     text = AUDIO.dump_json(replace(audio, path=Path())).decode()
     home = str(Path.home())
-    return Entry(
-        *location, opened.digest, start, audio.frames, opened.stamp, text, reader, scan, home
-    )
+    return Entry(*location, opened.digest, start, opened.stamp, text, reader, scan, home)

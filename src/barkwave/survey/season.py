@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -87,6 +88,16 @@ class Window(NamedTuple):
     start_s: float
     end_s: float
 
+    @property
+    def channel_number(self) -> Channel:
+        """Counted from 1, as tables show it."""
+        return "mix" if self.channel == "mix" else self.channel + 1
+
+    @property
+    def clock(self) -> datetime | None:
+        start = self.recording.entry.start
+        return datetime.fromisoformat(start) + timedelta(seconds=self.start_s) if start else None
+
 
 class Season:
     """The recordings that the survey's model has scored, and a row for each window and channel.
@@ -96,10 +107,10 @@ class Season:
 
     def __init__(self, name: str, roll: Roll, check: bool = False) -> None:
         self.name = name
-        self.key, self.scan = key, _ = next(iter(roll.scans.items()))
+        self.key, self.scan = next(iter(roll.scans.items()))
         headers = {each: Header.model_validate(scan.header) for each, scan in roll.scans.items()}
         layers = {each: Layer(each, check) for each in roll.scans}
-        self.header, self._layer = headers[key], layers[key]
+        self.header, self._layer = headers[self.key], layers[self.key]
         #: Also those that are archived and keep an earlier model's scores. They have no rows.
         self.counted: list[Surveyed] = []
         #: Those whose stored scores are damaged or gone.
@@ -111,7 +122,7 @@ class Season:
                 self.counted.append(own)
             else:
                 self.lost.append(entry)
-        self.recordings = [each for each in self.counted if each.entry.scan == key]
+        self.recordings = [each for each in self.counted if each.entry.scan == self.key]
 
     @property
     def model_id(self) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from barkwave.corpus.table import label_key
 from barkwave.corpus.verdict_rows import Verdict
 from barkwave.errors import BarkwaveError
 from barkwave.hints import Floats, Ints
@@ -17,7 +18,6 @@ from barkwave.review.likeness.head import Head, learned, log_odds
 from barkwave.review.likeness.order import Order
 from barkwave.review.likeness.space import Space, space_of
 from barkwave.review.likeness.variety import Hit, Span, distinct, span_of, spread
-from barkwave.survey.measuring.sample import label_key
 from barkwave.survey.season import Season, Surveyed
 
 #: In verdicts: the weight of all unjudged windows together as a no, as most hold no such call,
@@ -127,9 +127,10 @@ class Ranking:
         beside: dict[int, float] = {}
         for span, each in self._about(verdicts):
             digest, half = span.recording.entry.digest, (span.end_s - span.start_s) / 2
-            channel = each.channel if each.channel == "mix" else each.channel - 1
             row, *sides = (
-                self._season.row_at(digest, channel, span.start_s + shift, span.end_s + shift)
+                self._season.row_at(
+                    digest, each.audio_channel, span.start_s + shift, span.end_s + shift
+                )
                 for shift in (0, -half, half)
             )
             if each.purpose == "improve" and row is not None:

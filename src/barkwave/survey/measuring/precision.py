@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from barkwave.corpus.table import label_key
 from barkwave.corpus.verdict_rows import Verdict
-from barkwave.survey.measuring.sample import label_key
 from barkwave.survey.measuring.strata import EDGES
 from barkwave.survey.measuring.weighing import Sample
 from barkwave.survey.season import Season

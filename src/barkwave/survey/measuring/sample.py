@@ -5,12 +5,12 @@ listener may stop at any time, and the verdicts can be weighed for any model.
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from zlib import crc32
 
 import numpy as np
 
-from barkwave.corpus.table import clean
+from barkwave.corpus.table import label_key
 from barkwave.corpus.verdict_rows import Verdict
 from barkwave.errors import BarkwaveError
 from barkwave.survey.measuring.strata import BANDS, LEFT_OUT, ODDS, tally_of
@@ -19,14 +19,8 @@ from barkwave.survey.season import Season
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-@cache
-def label_key(label: str) -> str:
-    return clean(label).casefold()
-
-
 def row_of(season: Season, verdict: Verdict) -> int | None:
-    channel = verdict.channel if verdict.channel == "mix" else verdict.channel - 1
-    return season.row_at(verdict.recording, channel, verdict.start_s, verdict.end_s)
+    return season.row_at(verdict.recording, verdict.audio_channel, verdict.start_s, verdict.end_s)
 
 
 class Sampler:

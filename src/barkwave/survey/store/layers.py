@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from barkwave.study.places import STORE
-from barkwave.survey.store.shelf import is_whole, shelve, shelved_in, shelving
+from barkwave.study.shelf import is_whole, shelve, shelved_in, shelving
 
 #: The most that is read at once when all rows are gone through.
 RUN_BYTES = 1 << 24

@@ -14,10 +14,10 @@ from pydantic import TypeAdapter
 
 from barkwave.audio.read import Audio
 from barkwave.study.places import STORE
+from barkwave.study.shelf import is_whole, shelved_in, shelving
 from barkwave.survey.names import SURVEYS
 from barkwave.survey.sites import Location
 from barkwave.survey.store.layers import Layer
-from barkwave.survey.store.shelf import is_whole, shelved_in, shelving
 
 AUDIO = TypeAdapter(Audio)
 
@@ -29,7 +29,6 @@ class Entry(NamedTuple):
     site: str
     digest: str
     start: str  # its clock time, or ""
-    frames: int
     stamp: Sequence[int]
     #: The `Audio` as JSON, and the digest of the code that read it.
     audio: str

@@ -11,9 +11,9 @@ from barkwave.audio.read import UnreadableAudio
 from barkwave.audio.resample import resample
 from barkwave.study.code import code_digest, digest
 from barkwave.study.places import STORE
+from barkwave.study.shelf import is_whole, shelve, shelved_in
 from barkwave.survey.excerpt import Excerpt, Ticks, excerpt_of, hearing_of
 from barkwave.survey.season import Window
-from barkwave.survey.store.shelf import is_whole, shelve, shelved_in
 
 FOLDER = "examples"
 PIXELS = 360, 112

@@ -1,7 +1,6 @@
 """Which of the best windows a survey's page shows."""
 
 from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
@@ -21,11 +20,6 @@ class Shown(NamedTuple):
     score: float
     window: Window
     example: Example
-
-    @property
-    def clock(self) -> datetime | None:
-        start = self.window.recording.audio.start
-        return start and start + timedelta(seconds=self.window.start_s)
 
 
 def showcase(

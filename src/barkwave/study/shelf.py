@@ -1,4 +1,4 @@
-"""How a survey puts files into the store. As there, each name holds the file's checksum."""
+"""Putting files into the store, and taking damaged ones out. Each name holds a checksum."""
 
 import logging
 import uuid
@@ -22,10 +22,10 @@ class Shelved:
 
 
 @contextmanager
-def shelving(folder: str, stem: str, suffix: str) -> Iterator[Shelved]:
-    """It waits for the disk, as what is known of an archived recording cannot be made again."""
+def shelving(folder: str, stem: str, suffix: str, durable: bool = True) -> Iterator[Shelved]:
+    """A `durable` file waits for the disk. A survey's do, as some cannot be made again."""
     unnamed = STORE / folder / f".{uuid.uuid4().hex}"
-    with atomically(unnamed) as file:
+    with atomically(unnamed, durable=durable) as file:
         yield (shelved := Shelved(file))
     shelved.name = f"{folder}/{stem}.{checksum_of(unnamed)}{suffix}"
     unnamed.replace(STORE / shelved.name)
@@ -47,9 +47,13 @@ def is_whole(name: str) -> bool:
     """A damaged file is named and removed."""
     if not (whole := holds(STORE / name, name)) and (STORE / name).exists():
         log.warning("%s is damaged.", STORE / name)
-        for folder in (STORE, SHARED):
-            (folder / name).unlink(missing_ok=True)
+        discard(name)
     return whole
+
+
+def discard(name: str) -> None:
+    for folder in (STORE, SHARED):
+        (folder / name).unlink(missing_ok=True)
 
 
 def _age(path: Path) -> tuple[int, str]:
